@@ -1,0 +1,1 @@
+"""Evolution Gym's physics and tasks in JAX."""

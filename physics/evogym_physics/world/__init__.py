@@ -1,0 +1,1 @@
+"""Voxels, objects, worlds and their files. NumPy only."""
