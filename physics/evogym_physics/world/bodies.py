@@ -25,6 +25,7 @@ __all__ = ["check_body", "get_full_connectivity", "has_actuator", "is_connected"
 _DEFAULT_WEIGHTS = (0.6, 0.2, 0.2, 0.2, 0.2)
 # Cells that `sample_robot` draws before it gives up on luck: 800 tries at 5 × 5, 78 at 16 × 16.
 _REJECTION_BUDGET = 20_000
+_MAX_TRIES = 1000
 
 
 def is_connected(structure: ArrayLike) -> bool:
@@ -93,7 +94,7 @@ def sample_robot(
     height, width = _check_shape(shape)
     odds = _check_odds(_DEFAULT_WEIGHTS if pd is None else pd)
     rng = np.random.default_rng(rng)
-    for _ in range(_REJECTION_BUDGET // (height * width)):
+    for _ in range(min(_MAX_TRIES, _REJECTION_BUDGET // (height * width))):
         body = rng.choice(len(odds), size=(height, width), p=odds).astype(np.int32)
         if has_actuator(body) and is_connected(body):
             break

@@ -12,7 +12,7 @@ from evogym_physics.errors import InputError
 
 FilePath = str | os.PathLike[str]
 
-# The largest legal world takes about 15 MB as JSON indented by four spaces.
+# The largest legal world takes about 20 MB as JSON indented by four spaces.
 MAX_TEXT_BYTES = 32 * 2**20
 
 # UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
@@ -24,6 +24,7 @@ _ENCODING_OF_MARK = {
     codecs.BOM_UTF8: "utf-8-sig",
 }
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
+_MARKDOWN_FENCE = re.compile(r"^```\w*+ *+$", re.MULTILINE)
 # Strings are matched too, so that what only looks like a comment inside one is left alone.
 _STRING = r'(?P<string>"(?:[^"\\\n]|\\.)*+"?)'
 _COMMENT = re.compile(_STRING + r"|(?://|#)[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
@@ -66,6 +67,7 @@ def read_text(path: FilePath) -> str:
         )
     # Ctrl-Z is how DOS tools end a file.
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").rstrip("\x1a")
+    text = _MARKDOWN_FENCE.sub("", text)
     if not text.strip():
         raise InputError(f"{path} is empty. Check that it was saved completely.")
     return text
