@@ -1,1 +1,158 @@
-"""Evolution Gym's physics and tasks in JAX."""
+"""Evolution Gym's physics and tasks in JAX. The names here are the public ones."""
+
+from evogym_physics import constants
+from evogym_physics.build.dense import (
+    jax_build_actuator_info,
+    jax_build_collision_data,
+    jax_build_deformation_info,
+    jax_build_per_axis_actuator_info,
+    jax_build_sim_state,
+)
+from evogym_physics.build.grid import GridData, precompute_grid
+from evogym_physics.build.instance import BuiltWorld, instantiate_world, jax_place_robot
+from evogym_physics.build.render_info import RenderInfo
+from evogym_physics.build.template import (
+    ObjectTemplate,
+    WorldTemplate,
+    WorldTemplateSet,
+    compile_world_template,
+    compile_world_templates,
+)
+from evogym_physics.build.validity import jax_is_valid_body, jax_label_pieces
+from evogym_physics.constants import (
+    PhysicsConstants,
+    default_physics_constants,
+    evogym_physics_constants,
+)
+from evogym_physics.engine.backend import choose_backend, make_plan, step
+from evogym_physics.engine.contact import (
+    is_self_colliding,
+    resolve_collisions,
+    resolve_static_collisions,
+)
+from evogym_physics.engine.integrator import compute_forces, rk4_step
+from evogym_physics.engine.limits import resolve_edge_constraints
+from evogym_physics.engine.springs import set_actuator_goals, update_actuators
+from evogym_physics.engine.stepping import env_step, make_episode_step, physics_substep
+from evogym_physics.errors import InputError
+from evogym_physics.precision import choose_precision, use_precision
+from evogym_physics.tasks import observations, rewards
+from evogym_physics.tasks.catalogue import TASK_IDS, get_task
+from evogym_physics.tasks.definition import EndRule, Memory, Task
+from evogym_physics.tasks.env import Env, TaskState, make
+from evogym_physics.tasks.episode import Status
+from evogym_physics.tasks.geometry import compute_orientation
+from evogym_physics.tasks.observations import get_relative_pos_obs, get_vel_com_obs
+from evogym_physics.tasks.population import evaluate_actions, evaluate_policy
+from evogym_physics.tasks.rollout import EpisodeResult, Policy
+from evogym_physics.tasks.scans import get_floor_obs
+from evogym_physics.tasks.view import View
+from evogym_physics.types import (
+    ActuatorInfo,
+    CollisionData,
+    DeformationInfo,
+    Motion,
+    PerAxisActuatorInfo,
+    SimState,
+    SpringTopology,
+    StaticColliderData,
+    StepReport,
+)
+from evogym_physics.world.bodies import (
+    check_body,
+    get_full_connectivity,
+    has_actuator,
+    is_connected,
+    sample_robot,
+)
+from evogym_physics.world.body_files import load_body, load_robot
+from evogym_physics.world.evoworld import EvoWorld
+from evogym_physics.world.objects import WorldObject
+from evogym_physics.world.voxels import CONTRACTILE, EMPTY, FIXED, H_ACT, RIGID, SOFT, V_ACT
+
+__all__ = [
+    "CONTRACTILE",
+    "EMPTY",
+    "FIXED",
+    "H_ACT",
+    "RIGID",
+    "SOFT",
+    "TASK_IDS",
+    "V_ACT",
+    "ActuatorInfo",
+    "BuiltWorld",
+    "CollisionData",
+    "DeformationInfo",
+    "EndRule",
+    "Env",
+    "EpisodeResult",
+    "EvoWorld",
+    "GridData",
+    "InputError",
+    "Memory",
+    "Motion",
+    "ObjectTemplate",
+    "PerAxisActuatorInfo",
+    "PhysicsConstants",
+    "Policy",
+    "RenderInfo",
+    "SimState",
+    "SpringTopology",
+    "StaticColliderData",
+    "Status",
+    "StepReport",
+    "Task",
+    "TaskState",
+    "View",
+    "WorldObject",
+    "WorldTemplate",
+    "WorldTemplateSet",
+    "check_body",
+    "choose_backend",
+    "choose_precision",
+    "compile_world_template",
+    "compile_world_templates",
+    "compute_forces",
+    "compute_orientation",
+    "constants",
+    "default_physics_constants",
+    "env_step",
+    "evaluate_actions",
+    "evaluate_policy",
+    "evogym_physics_constants",
+    "get_floor_obs",
+    "get_full_connectivity",
+    "get_relative_pos_obs",
+    "get_task",
+    "get_vel_com_obs",
+    "has_actuator",
+    "instantiate_world",
+    "is_connected",
+    "is_self_colliding",
+    "jax_build_actuator_info",
+    "jax_build_collision_data",
+    "jax_build_deformation_info",
+    "jax_build_per_axis_actuator_info",
+    "jax_build_sim_state",
+    "jax_is_valid_body",
+    "jax_label_pieces",
+    "jax_place_robot",
+    "load_body",
+    "load_robot",
+    "make",
+    "make_episode_step",
+    "make_plan",
+    "observations",
+    "physics_substep",
+    "precompute_grid",
+    "resolve_collisions",
+    "resolve_edge_constraints",
+    "resolve_static_collisions",
+    "rewards",
+    "rk4_step",
+    "sample_robot",
+    "set_actuator_goals",
+    "step",
+    "update_actuators",
+    "use_precision",
+]

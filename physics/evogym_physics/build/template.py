@@ -1,0 +1,116 @@
+"""Compiling a world: each object apart, on the host."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evogym_physics.build.linked import linked_mesh
+from evogym_physics.build.mesh import Mesh
+from evogym_physics.errors import InputError
+from evogym_physics.world.bodies import check_body
+from evogym_physics.world.evoworld import EvoWorld
+from evogym_physics.world.objects import WorldObject
+from evogym_physics.world.voxels import FIXED, SLOPE_TYPES
+
+ROBOT_ID = 0
+MIRROR_MODES = ("none", "paired")
+
+
+class ObjectTemplate(NamedTuple):
+    name: str
+    object_id: int  # 0 for the robot, then counting up by name
+    is_robot: bool
+    is_dynamic: bool  # False if every cell is FIXED: it then collides, but owns no state
+    origin_x: int
+    origin_y: int
+    grid: np.ndarray  # voxel codes, top row first
+    point_count: int
+    spring_count: int
+    n_robot_voxels: int
+    mesh: Mesh
+
+
+class WorldTemplate(NamedTuple):
+    grid_h: int
+    grid_w: int
+    robot_name: str | None
+    object_templates: tuple[ObjectTemplate, ...]  # the robot, then the rest by name
+    robot_template_index: int | None
+    spring_stiffness_scale: float
+
+
+class WorldTemplateSet(NamedTuple):
+    primary: WorldTemplate
+    mirror: WorldTemplate | None
+    mirror_mode: str
+
+
+def compile_object(obj: WorldObject, object_id: int) -> ObjectTemplate:
+    structure, connections = obj.get_structure(), obj.get_connections()
+    is_robot = object_id == ROBOT_ID
+    if np.isin(structure, list(SLOPE_TYPES)).any():
+        raise InputError(
+            f"object {obj.name!r} has slope cells (codes 7 to 30), which cannot be simulated."
+            " Build the ramp from FIXED cells."
+        )
+    if is_robot:
+        check_body(structure, connections, source=f"the robot {obj.name!r}")
+    mesh = linked_mesh(structure, connections, *obj.pos, object_id)
+    return ObjectTemplate(
+        name=obj.name,
+        object_id=object_id,
+        is_robot=is_robot,
+        is_dynamic=is_robot or bool(np.any(mesh.cell_types != FIXED)),
+        origin_x=obj.pos[0],
+        origin_y=obj.pos[1],
+        grid=structure,
+        point_count=len(mesh.positions),
+        spring_count=len(mesh.spring_ends),
+        n_robot_voxels=len(mesh.cell_types) if is_robot else 0,
+        mesh=mesh,
+    )
+
+
+def check_stiffness_scale(scale: float) -> float:
+    if not 0 < scale < np.inf:
+        raise InputError(f"spring_stiffness_scale is {scale}. Give a positive number.")
+    return scale
+
+
+def compile_world_template(
+    world: EvoWorld, robot_name: str | None = "robot", spring_stiffness_scale: float = 1.0
+) -> WorldTemplate:
+    """Compiles every object. With `robot_name=None` the world is terrain for `jax_place_robot`."""
+    if robot_name is not None and robot_name not in world.objects:
+        raise InputError(
+            f"the world has no object named {robot_name!r}. Pass one of {list(world.objects)} as"
+            " robot_name, or None for a world without a robot."
+        )
+    robots = [] if robot_name is None else [compile_object(world.objects[robot_name], ROBOT_ID)]
+    names = sorted(name for name in world.objects if name != robot_name)
+    others = [compile_object(world.objects[name], index) for index, name in enumerate(names, 1)]
+    width, height = world.grid_size
+    return WorldTemplate(
+        grid_h=height,
+        grid_w=width,
+        robot_name=robot_name,
+        object_templates=(*robots, *others),
+        robot_template_index=0 if robots else None,
+        spring_stiffness_scale=check_stiffness_scale(spring_stiffness_scale),
+    )
+
+
+def compile_world_templates(
+    world: EvoWorld,
+    robot_name: str | None = "robot",
+    mirror_mode: str = "none",
+    spring_stiffness_scale: float = 1.0,
+) -> WorldTemplateSet:
+    """With `mirror_mode="paired"`, also compiles the world flipped left to right, robot and all."""
+    if mirror_mode not in MIRROR_MODES:
+        raise InputError(f"mirror_mode is {mirror_mode!r}. Use one of {MIRROR_MODES}.")
+    primary = compile_world_template(world, robot_name, spring_stiffness_scale)
+    if mirror_mode == "none":
+        return WorldTemplateSet(primary, None, mirror_mode)
+    mirror = compile_world_template(world.mirrored(), robot_name, spring_stiffness_scale)
+    return WorldTemplateSet(primary, mirror, mirror_mode)

@@ -1,0 +1,125 @@
+"""A control step in the C++ kernel, behind jax.ffi."""
+
+import ctypes
+import os
+from functools import cache
+from pathlib import Path
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+import evogym_physics.engine
+from evogym_physics.build.tables import true_first
+from evogym_physics.constants import CELL_SIZE
+from evogym_physics.engine.plan import KernelTables, Plan
+from evogym_physics.errors import InputError
+from evogym_physics.types import Motion, StepReport
+
+_KERNEL_CHOICES = ("auto", "portable", "none")
+
+
+def _open_library(name: str) -> ctypes.CDLL | None:
+    # An editable install keeps compiled files apart from the source, on the package's path.
+    for folder in evogym_physics.engine.__path__:
+        for path in Path(folder).glob(f"kernel_{name}.*"):
+            try:
+                return ctypes.CDLL(str(path))
+            except OSError:
+                continue  # built for another system
+    return None
+
+
+def _thread_limit() -> int:
+    text = os.environ.get("EVOGYM_THREADS") or "0"
+    if not text.isdecimal() or int(text) > 4096:
+        raise InputError(f"EVOGYM_THREADS is {text!r}: set it to a number of threads, or unset it")
+    return int(text)
+
+
+@cache
+def load_kernel() -> str | None:
+    """Registers the best kernel for this processor and returns its name, or None if none is built."""
+    choice = os.environ.get("EVOGYM_KERNEL") or "auto"
+    if choice not in _KERNEL_CHOICES:
+        raise InputError(f"EVOGYM_KERNEL is {choice!r}: use one of {', '.join(_KERNEL_CHOICES)}")
+    name, library = "portable", None if choice == "none" else _open_library("portable")
+    if library is None:
+        return None
+    library.evogym_processor_has_avx2.restype = ctypes.c_bool
+    if choice == "auto" and library.evogym_processor_has_avx2() and (fast := _open_library("avx2")):
+        name, library = "avx2", fast
+    library.evogym_limit_threads(ctypes.c_int64(_thread_limit()))
+    for target in ("evogym_step_float32", "evogym_step_float64"):
+        jax.ffi.register_ffi_target(target, jax.ffi.pycapsule(library[target]), platform="cpu")
+    return name
+
+
+def _int_columns(*columns: Array) -> Array:
+    return jnp.column_stack(columns).astype(jnp.int32)
+
+
+def _as_bits(sides: Array) -> Array:
+    return jnp.sum(sides * np.array([1, 2, 4, 8]), axis=1)
+
+
+def kernel_tables(plan: Plan) -> KernelTables:
+    state, topology, cells, terrain = plan.state, plan.topology, plan.cells, plan.terrain
+    real = state.positions.dtype
+    points, springs = true_first(state.point_mask), true_first(state.spring_mask)
+    new_point, new_spring = jnp.cumsum(state.point_mask) - 1, jnp.cumsum(state.spring_mask) - 1
+    schedule = topology.rigid_schedule.ravel()
+    is_rigid = (schedule >= 0) & (state.rigid_spring_mask & state.spring_mask)[schedule]
+
+    cell_rows, surface_cells = jnp.zeros((0, 9), jnp.int32), jnp.array(0)
+    if cells is not None:
+        cell_rows = _int_columns(
+            new_point[cells.boxel_corners],
+            _as_bits(cells.surface_edge_mask),
+            cells.boxel_object_id,
+            cells.boxel_is_robot,
+            cells.boxel_world_vy,
+            cells.boxel_world_vx,
+        )[true_first(cells.is_surface)]
+        surface_cells = cells.is_surface.sum()
+
+    static = jnp.zeros((0, 2), real), jnp.zeros((0, 5), jnp.int32), jnp.zeros((0, 0), jnp.int32)
+    if terrain is not None:
+        static = (
+            terrain.point_positions.astype(real),
+            _int_columns(terrain.cell_vertices, _as_bits(terrain.surface_edge_mask)),
+            terrain.cell_lookup.astype(jnp.int32),
+        )
+
+    counts = [state.point_mask.sum(), state.spring_mask.sum(), is_rigid.sum(), surface_cells]
+    ends = new_point[topology.a_idx[springs]], new_point[topology.b_idx[springs]]
+    return KernelTables(
+        jnp.array(plan.constants, real),
+        jnp.array(counts, jnp.int32),
+        _int_columns(points, state.fixed[points, 0], state.fixed[points, 1]),
+        state.masses[points].astype(real),
+        _int_columns(springs, *ends),
+        jnp.column_stack([state.spring_const, state.spring_init_rest_length])[springs].astype(real),
+        new_spring[schedule[true_first(is_rigid)]].astype(jnp.int32),
+        cell_rows,
+        *static,
+    )
+
+
+def step(
+    tables: KernelTables, motion: Motion, goals: Array, active: Array, substeps: int
+) -> tuple[Motion, StepReport]:
+    real = motion.positions.dtype
+    points = jax.ShapeDtypeStruct(motion.positions.shape, real)
+    flag, number = jax.ShapeDtypeStruct((), bool), jax.ShapeDtypeStruct((), real)
+    # "expand_dims" hands the kernel the whole batch, without copying what its members share.
+    call = jax.ffi.ffi_call(
+        f"evogym_step_{real.name}",
+        (points, points, points, flag, flag, number),
+        vmap_method="expand_dims",
+    )
+    *moved, unstable, non_finite, sink_depth = call(
+        *motion, goals, active, *tables, substeps=np.int64(substeps), cell_size=CELL_SIZE
+    )
+    return Motion(*moved), StepReport(unstable, non_finite, jnp.array(False), sink_depth)

@@ -1,0 +1,33 @@
+"""Everything about a world that stays the same through an episode."""
+
+from typing import NamedTuple
+
+from jax import Array
+
+from evogym_physics.constants import PhysicsConstants
+from evogym_physics.types import CollisionData, SimState, SpringTopology, StaticColliderData
+
+
+class KernelTables(NamedTuple):
+    """The plan as the kernel reads it (see tables.h): rows in use first, padding after them."""
+
+    constants: Array  # the fields of PhysicsConstants
+    counts: Array  # (4,) int: points, springs, rigid sides and surface cells in use
+    points: Array  # (P, 3) int: index in the state, pinned in x, pinned in y
+    masses: Array  # (P, 2)
+    springs: Array  # (S, 3) int: index in the state, end a, end b
+    spring_values: Array  # (S, 2): stiffness, initial length
+    rigid_sides: Array  # int: springs, in the order of the rigid limit
+    cells: Array  # (B, 9) int: 4 corners, surface sides as bits, object, is robot, row, column
+    terrain_points: Array  # (points, 2)
+    terrain_cells: Array  # (M, 5) int: 4 corners, surface sides as bits
+    terrain_lookup: Array  # (columns, rows) int
+
+
+class Plan(NamedTuple):
+    state: SimState  # for its masses, masks and springs; its motion is not used
+    topology: SpringTopology
+    constants: PhysicsConstants
+    cells: CollisionData | None  # None: no contact at all
+    terrain: StaticColliderData | None
+    kernel_tables: KernelTables | None  # None: the JAX backend

@@ -1,0 +1,23 @@
+"""The floating-point precision of the entry points that are called from the host."""
+
+from contextlib import AbstractContextManager
+
+import jax
+
+from evogym_physics.errors import InputError
+
+PRECISIONS = ("auto", "float32", "float64")
+
+
+def choose_precision(precision: str = "auto") -> str:
+    """Resolves "auto": float64 on a CPU, where it costs little and equals EvoGym, else float32."""
+    if precision not in PRECISIONS:
+        raise InputError(f"unknown precision {precision!r}: use one of {', '.join(PRECISIONS)}")
+    if precision == "auto":
+        return "float64" if jax.default_backend() == "cpu" else "float32"
+    return precision
+
+
+def use_precision(precision: str = "auto") -> AbstractContextManager[None]:
+    """A context in which JAX computes in that precision."""
+    return jax.enable_x64(choose_precision(precision) == "float64")

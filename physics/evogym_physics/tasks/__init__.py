@@ -1,0 +1,1 @@
+"""The tasks, and the ways to run them: one environment, a population, or gymnasium."""

@@ -1,0 +1,149 @@
+"""What a task is: a scene, a spawn, and a few pure functions of a View."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from jax import Array
+
+from evogym_physics.build.scenery import Scenery, check_room, scenery_of
+from evogym_physics.build.template import WorldTemplate, compile_world_template
+from evogym_physics.errors import InputError
+from evogym_physics.tasks import observations
+from evogym_physics.tasks.observations import Block
+from evogym_physics.tasks.scans import StaticColumns, static_columns
+from evogym_physics.tasks.view import View
+from evogym_physics.world.evoworld import EvoWorld
+from evogym_physics.world.voxels import MAX_WORLD_SIDE
+
+Reward = Callable[[View, View], Array]  # (before the step, after it) -> the step's reward
+
+
+class EndRule(NamedTuple):
+    """Ends the episode once `holds(view)`, and adds `amount`. A positive one marks a finish."""
+
+    holds: Callable[[View], Array]
+    amount: float
+
+
+class Memory(NamedTuple):
+    """What a task keeps between steps. Its functions find it in `view.memory`."""
+
+    start: Callable[[Array], Any]  # from a random key
+    update: Callable[[View], Any]  # after each step's physics, before its reward
+
+
+class Layout(NamedTuple):
+    """One of a task's worlds, as arrays."""
+
+    scenery: Scenery
+    columns: StaticColumns | None
+    item_points: np.ndarray  # int, counted from the first point after the robot's
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Task:
+    """Written once, and used by the single environment, the population rollout and gymnasium.
+
+    A task is compiled once for each instance, so make it once and keep it.
+
+    Attributes:
+        id: its name.
+        world: the terrain, without the robot. Of several, which may differ only in where their
+            objects stand, each episode draws one.
+        spawn: the cell (x, y) of the body's lower left entry.
+        max_steps: the time limit, in control steps.
+        reward: the reward of a step, from the views before and after it.
+        observation: blocks, joined in this order.
+        end_rules: all that hold are paid.
+        item: the name of the moving object that `view.item` shows.
+        memory: for a task that needs more than the present state.
+        grid: the (rows, columns) of the bodies that it is usually searched with.
+    """
+
+    id: str
+    world: EvoWorld | Sequence[EvoWorld]
+    spawn: tuple[int, int]
+    max_steps: int
+    reward: Reward
+    observation: Sequence[Block] = (observations.velocity, observations.shape)
+    end_rules: Sequence[EndRule] = ()
+    item: str | None = None
+    memory: Memory | None = None
+    grid: tuple[int, int] = (5, 5)
+
+    def __post_init__(self) -> None:
+        if not self.worlds or not all(isinstance(world, EvoWorld) for world in self.worlds):
+            raise InputError(
+                f"the world of task {self.id!r} is {self.world!r}. Give an EvoWorld, such as"
+                " EvoWorld.from_json(path)."
+            )
+        if np.shape(self.spawn) != (2,) or not all(
+            isinstance(value, Integral) and 0 <= int(value) < MAX_WORLD_SIDE for value in self.spawn
+        ):
+            raise InputError(
+                f"spawn is {self.spawn!r}. Give two whole cells (x, y), from 0 to"
+                f" {MAX_WORLD_SIDE - 1}."
+            )
+        if not isinstance(self.max_steps, Integral) or self.max_steps < 1:
+            raise InputError(
+                f"an episode of {self.max_steps!r} steps is not possible. Give 1 or more."
+            )
+        if not self.observation:
+            raise InputError(f"task {self.id!r} observes nothing. Give at least one block.")
+
+    @property
+    def worlds(self) -> tuple[EvoWorld, ...]:
+        return tuple(self.world) if isinstance(self.world, list | tuple) else (self.world,)  # type: ignore[return-value]
+
+    @cached_property
+    def templates(self) -> tuple[WorldTemplate, ...]:
+        compiled = [compile_world_template(world, robot_name=None) for world in self.worlds]
+        height, width = np.max([(template.grid_h, template.grid_w) for template in compiled], 0)
+        return tuple(t._replace(grid_h=int(height), grid_w=int(width)) for t in compiled)
+
+    @cached_property
+    def layouts(self) -> Layout:
+        """Every world's Layout, stacked on a leading axis."""
+        layouts = [self._layout(template) for template in self.templates]
+        depth = max(len(layout.columns.window) if layout.columns else 0 for layout in layouts)
+        layouts = [
+            layout._replace(
+                columns=layout.columns and layout.columns._replace(window=np.arange(depth))
+            )
+            for layout in layouts
+        ]
+        try:
+            return jax.tree.map(lambda *tables: np.stack(tables), *layouts)
+        except ValueError:
+            raise InputError(
+                f"the worlds of task {self.id!r} hold different objects. Give worlds that differ"
+                " only in where their objects stand."
+            ) from None
+
+    def check_fit(self, shape: tuple[int, ...]) -> None:
+        """Refuses a grid that covers another object's cell at the spawn, as EvoGym does."""
+        try:
+            for template in self.templates:
+                check_room(template, np.ones(shape, bool), self.spawn)
+        except InputError as error:
+            raise InputError(f"in {self.id}, {error}") from None
+
+    def _layout(self, template: WorldTemplate) -> Layout:
+        scenery = scenery_of(template)
+        columns = scenery.terrain and static_columns(
+            np.asarray(scenery.terrain.point_positions), template.grid_w
+        )
+        moving = [obj for obj in template.object_templates if obj.is_dynamic]
+        names = [obj.name for obj in moving]
+        if self.item is not None and self.item not in names:
+            raise InputError(
+                f"the item of task {self.id!r} is {self.item!r}, which is not a moving object of"
+                f" its world. Choose from {names}."
+            )
+        is_item = [obj.name == self.item for obj in moving for _ in range(obj.point_count)]
+        return Layout(scenery, columns, np.flatnonzero(is_item))

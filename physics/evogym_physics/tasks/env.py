@@ -1,0 +1,187 @@
+"""One robot on one task, with EvoGym's observations and actions, as pure functions."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from numpy.typing import ArrayLike
+
+from evogym_physics.build.instance import BuiltWorld, assemble_on_host
+from evogym_physics.build.mesh import Mesh
+from evogym_physics.constants import PhysicsConstants, evogym_physics_constants
+from evogym_physics.engine.backend import choose_backend
+from evogym_physics.engine.stepping import full_state
+from evogym_physics.errors import InputError
+from evogym_physics.tasks import episode
+from evogym_physics.tasks.catalogue import get_task
+from evogym_physics.tasks.definition import Layout, Task
+from evogym_physics.tasks.episode import Progress, Setting, Status
+from evogym_physics.tasks.observations import observe
+from evogym_physics.types import Motion, SimState
+from evogym_physics.world.bodies import check_body
+from evogym_physics.world.voxels import H_ACT, V_ACT
+
+
+class TaskState(NamedTuple):
+    sim_state: SimState
+    step_count: Array  # () int
+    done: Array  # () bool; the time limit sets it too
+    status: Array  # () int, a Status
+    finished: Array  # () bool, the task's goal was reached
+    sink_depth: Array  # (), the deepest so far
+    world_index: Array  # () int, which of the task's worlds was drawn
+    memory: Any  # the task's own
+
+
+def _task_state(sim_state: SimState, progress: Progress, world_index: Array) -> TaskState:
+    steps, status, finished, depth, memory = progress
+    done = status != Status.RUNNING
+    return TaskState(sim_state, steps, done, status, finished, depth, world_index, memory)
+
+
+# These three work on padded arrays, so that all bodies of one shape share one compilation.
+@partial(jax.jit, static_argnames="backend")
+def _settings(robot: Mesh, layouts: Layout, constants: PhysicsConstants, backend: str) -> Setting:
+    return jax.vmap(lambda layout: episode.make_setting(robot, layout, constants, backend))(layouts)
+
+
+@partial(jax.jit, static_argnames="task")
+def _reset(task: Task, settings: Setting, key: Array) -> tuple[Array, Array, TaskState]:
+    world_index, memory = episode.draw(task, key)
+    setting = episode.pick(settings, world_index)
+    motion, progress = episode.begin(setting, memory)
+    observation, mask = observe(task.observation, episode.view_of(setting, motion, progress))
+    return observation, mask, _task_state(setting.plan.state, progress, world_index)
+
+
+@partial(jax.jit, static_argnames="task")
+def _step(
+    task: Task, settings: Setting, state: TaskState, cell_actions: Array, max_steps: int
+) -> tuple[Array, TaskState, Array]:
+    setting = episode.pick(settings, state.world_index)
+    goals = episode.goals_for(setting, cell_actions)
+    progress = Progress(
+        state.step_count, state.status, state.finished, state.sink_depth, state.memory
+    )
+    motion, progress, reward = episode.advance(
+        task, setting, Motion.of(state.sim_state), progress, goals, max_steps
+    )
+    is_kept = ~state.done & (progress.status <= Status.END_RULE)
+    goals = jnp.where(is_kept, goals, state.sim_state.spring_rest_length_goal)
+    observation, _ = observe(task.observation, episode.view_of(setting, motion, progress))
+    sim_state = full_state(setting.plan, motion, goals)
+    return observation, _task_state(sim_state, progress, state.world_index), reward
+
+
+_take = jax.jit(lambda values, indices: values[indices])
+
+
+class Env:
+    """`reset` and `step` work under jit, vmap and scan. Build it with `make`.
+
+    It computes in the precision that JAX was in when it was built.
+
+    Attributes:
+        task: the Task.
+        body: (H, W) voxel codes, top row first.
+        n_actuators: the size of an action.
+        obs_dim: the size of an observation.
+    """
+
+    def __init__(
+        self,
+        task: str | Task,
+        body: ArrayLike,
+        connections: ArrayLike | None = None,
+        *,
+        max_steps: int | None = None,
+        constants: PhysicsConstants | None = None,
+        backend: str = "auto",
+    ) -> None:
+        self.task = get_task(task)
+        self.body = check_body(body, connections)
+        self.task.check_fit(self.body.shape)
+        self.max_steps = self.task.max_steps if max_steps is None else max_steps
+        if self.max_steps < 1:
+            raise InputError(f"max_steps is {max_steps}. Give 1 or more.")
+        self.constants = evogym_physics_constants() if constants is None else constants
+        self.backend = choose_backend(backend).name
+        self._is_float64 = jax.config.jax_enable_x64
+
+        with jax.ensure_compile_time_eval():  # so that an Env can be made inside a jitted function
+            cut_mesh = episode.cut_links_mesh(self.task, self.body, connections)
+            self._robot = cut_mesh or episode.robot_mesh(self.task, self.body)
+            self._settings = _settings(self._robot, self.task.layouts, self.constants, self.backend)
+            _, mask, _ = _reset(self.task, self._settings, jax.random.key(0))
+            self._observed = jnp.asarray(np.flatnonzero(np.asarray(mask)))
+            is_actuator = np.isin(self.body.ravel(), (H_ACT, V_ACT))
+            self._action_of_cell = jnp.asarray(np.maximum(np.cumsum(is_actuator) - 1, 0))
+        self.n_actuators = int(is_actuator.sum())
+        self.obs_dim = len(self._observed)
+        if self.n_actuators == 0:
+            raise InputError(
+                f"the body has no cell that takes one action. Make one a {H_ACT} or a {V_ACT}."
+            )
+
+    def world_of(self, world_index: int = 0) -> BuiltWorld:
+        """The tables that go with a state's `sim_state`, for stepping by hand and for drawing."""
+        with jax.enable_x64(self._is_float64), jax.ensure_compile_time_eval():
+            world = assemble_on_host(self.task.templates[world_index], self._robot)
+        return world._replace(constants=self.constants)
+
+    def reset(self, key: Array | None = None) -> tuple[Array, TaskState]:
+        """The first observation and state. Only the random tasks use the key."""
+        self._check_precision()
+        key = jax.random.key(0) if key is None else key
+        observation, _, state = _reset(self.task, self._settings, key)
+        return _take(observation, self._observed), state
+
+    def step(self, state: TaskState, action: Any) -> tuple[Array, TaskState, Array, Array]:
+        """(observation, state, reward, done). Actions are clipped to [0.6, 1.6].
+
+        Once done, an episode is frozen and pays 0. Nothing resets itself.
+        """
+        self._check_precision()
+        action = action if isinstance(action, jax.Array) else np.asarray(action, float)
+        if action.shape != (self.n_actuators,):
+            raise InputError(
+                f"action has shape {action.shape}; this body has {self.n_actuators} actuators."
+                " Give one number for each, in reading order."
+            )
+        cell_actions = _take(action, self._action_of_cell)
+        observation, state, reward = _step(
+            self.task, self._settings, state, cell_actions, self.max_steps
+        )
+        return _take(observation, self._observed), state, reward, state.done
+
+    def _check_precision(self) -> None:
+        if jax.config.jax_enable_x64 != self._is_float64:
+            raise InputError(
+                "JAX's x64 mode has changed since this environment was made."
+                " Set the mode first, then make the environment."
+            )
+
+
+def make(
+    task: str | Task,
+    body: ArrayLike,
+    connections: ArrayLike | None = None,
+    *,
+    max_steps: int | None = None,
+    constants: PhysicsConstants | None = None,
+    backend: str = "auto",
+) -> Env:
+    """A task for one body (H, W), top row first.
+
+    Args:
+        task: an id from TASK_IDS, or a Task.
+        body: voxel codes.
+        connections: (2, k) flat indices of linked cells; by default all side neighbours.
+        max_steps: another time limit than the task's.
+        constants: EvoGym's by default.
+        backend: "auto", "native" or "jax".
+    """
+    return Env(task, body, connections, max_steps=max_steps, constants=constants, backend=backend)

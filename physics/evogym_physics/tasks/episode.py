@@ -1,0 +1,192 @@
+"""One episode of a task, as pure functions on padded arrays. Everything else is built on these."""
+
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from evogym_physics.build.dense import dense_mesh
+from evogym_physics.build.grid import precompute_grid
+from evogym_physics.build.instance import assemble
+from evogym_physics.build.linked import linked_mesh, spread_over_grid
+from evogym_physics.build.mesh import Mesh
+from evogym_physics.build.template import ROBOT_ID
+from evogym_physics.constants import HIGHEST_ACTION, LOWEST_ACTION, PhysicsConstants, Scalar
+from evogym_physics.engine.backend import make_plan, step
+from evogym_physics.engine.plan import Plan
+from evogym_physics.engine.springs import actuator_goals
+from evogym_physics.errors import InputError
+from evogym_physics.tasks.definition import Layout, Task
+from evogym_physics.tasks.scans import StaticColumns, TerrainPoints
+from evogym_physics.tasks.view import ObjectView, View
+from evogym_physics.types import ActuatorInfo, Motion
+from evogym_physics.world.bodies import get_full_connectivity
+from evogym_physics.world.links import check_connections
+
+INSTABILITY_PENALTY = -3.0  # as in EvoGym, where a NaN action costs the same
+
+
+class Status(IntEnum):
+    """Why an episode ended."""
+
+    RUNNING = 0
+    TIME_LIMIT = 1
+    END_RULE = 2  # one of the task's own: a finish line, a fall
+    UNSTABLE = 3  # the robot folded onto itself; the step is dropped and costs 3
+    INVALID_BODY = 4  # in pieces, or without an actuator; the reward is NaN
+    NON_FINITE = 5  # a NaN action or a blow-up; the step is dropped and costs 3
+    SUNK = 6  # a corner sank deeper into another object than the limit that was asked for
+    BUFFER_FULL = 7  # more contacts than the JAX backend has room for; the reward is NaN
+
+
+class Setting(NamedTuple):
+    """What stays the same through an episode."""
+
+    plan: Plan
+    actuators: ActuatorInfo  # one slot for each cell of the body's grid
+    robot_order: Array  # (R,) int; the robot has the first R points
+    item_points: Array  # int
+    columns: StaticColumns | None
+
+
+class Progress(NamedTuple):
+    """What changes in an episode, besides the motion."""
+
+    steps: Array  # () int
+    status: Array  # () int, a Status
+    finished: Array  # () bool, an end rule with a positive amount held
+    sink_depth: Array  # (), the deepest so far
+    memory: Any
+
+
+_compiled_dense_mesh = jax.jit(
+    lambda body, spawn: dense_mesh(body, precompute_grid(*body.shape), *spawn), static_argnums=1
+)
+
+
+def cut_links_mesh(task: Task, body: np.ndarray, connections: Any) -> Mesh | None:
+    """The mesh of a body that leaves some neighbours unlinked, which the dense grid cannot hold."""
+    links = check_connections(body, connections, source="the body")
+    if links.size == get_full_connectivity(body).size:
+        return None
+    return spread_over_grid(linked_mesh(body, links, *task.spawn, ROBOT_ID), body)
+
+
+def robot_mesh(task: Task, body: Array | np.ndarray) -> Mesh:
+    return _compiled_dense_mesh(body, tuple(task.spawn))
+
+
+def pick(stacked: Any, index: Array) -> Any:
+    """One entry of every array's leading axis."""
+    return jax.tree.map(lambda table: table[0 if len(table) == 1 else index], stacked)
+
+
+def draw(task: Task, key: Array) -> tuple[Array, Any]:
+    """All that is random in an episode: the index of its world, and the task's first memory."""
+    world_key, memory_key = jax.random.split(key)
+    index = jax.random.randint(world_key, (), 0, len(task.worlds), jnp.int32)
+    return index, task.memory and task.memory.start(memory_key)
+
+
+def make_setting(robot: Mesh, layout: Layout, constants: PhysicsConstants, backend: str) -> Setting:
+    world = assemble(robot, layout.scenery)
+    cells, terrain = world.collision_data, world.static_collider_data
+    return Setting(
+        make_plan(world.sim_state, world.topology, constants, cells, terrain, backend=backend),
+        world.actuator_info,
+        world.robot_point_indices,
+        jnp.asarray(layout.item_points) + len(robot.positions),
+        layout.columns,
+    )
+
+
+def begin(setting: Setting, memory: Any) -> tuple[Motion, Progress]:
+    state = setting.plan.state
+    depth = jnp.zeros((), state.positions.dtype)
+    progress = Progress(jnp.int32(0), jnp.int32(Status.RUNNING), jnp.array(False), depth, memory)
+    return Motion.of(state), progress
+
+
+def view_of(setting: Setting, motion: Motion, progress: Progress) -> View:
+    initial = setting.plan.state
+
+    def object_view(points: slice | Array, order: Array) -> ObjectView:
+        arrays = motion.positions, motion.velocities, initial.positions, initial.point_mask
+        positions, velocities, initial_positions, mask = (array[points] for array in arrays)
+        return ObjectView(positions, velocities, initial_positions, mask, order)
+
+    robot_points = len(setting.robot_order)
+    return View(
+        robot=object_view(slice(robot_points), setting.robot_order),
+        item=object_view(setting.item_points, jnp.arange(len(setting.item_points))),
+        terrain=TerrainPoints(setting.columns, motion.positions[robot_points:]),
+        step=progress.steps,
+        memory=progress.memory,
+    )
+
+
+def goals_for(setting: Setting, cell_actions: Array) -> Array:
+    actions = jnp.clip(cell_actions.ravel(), LOWEST_ACTION, HIGHEST_ACTION)
+    return actuator_goals(setting.plan.state.spring_init_rest_length, setting.actuators, actions)
+
+
+def advance(
+    task: Task,
+    setting: Setting,
+    motion: Motion,
+    progress: Progress,
+    goals: Array,
+    max_steps: Array | int,
+    max_sink_depth: Scalar = jnp.inf,
+) -> tuple[Motion, Progress, Array]:
+    """One control step and its reward. An episode that has ended is frozen, and earns 0."""
+    is_running = progress.status == Status.RUNNING
+    moved, report = step(setting.plan, motion, goals, is_running)
+    is_dropped = report.unstable | report.non_finite | report.overflow
+
+    updated = progress._replace(
+        steps=progress.steps + 1, sink_depth=jnp.maximum(progress.sink_depth, report.sink_depth)
+    )
+    if task.memory is not None:
+        memory = task.memory.update(view_of(setting, moved, updated))
+        updated = updated._replace(memory=_select(is_dropped, progress.memory, memory))
+    after = view_of(setting, moved, updated)
+
+    reward = task.reward(view_of(setting, motion, progress), after)
+    has_ended = finished = jnp.array(False)
+    for rule in task.end_rules:
+        holds = rule.holds(after)
+        reward += rule.amount * holds
+        has_ended |= holds
+        finished |= holds & (rule.amount > 0)
+    if jnp.shape(reward) != ():
+        raise InputError(
+            f"the reward of task {task.id!r} has shape {jnp.shape(reward)}."
+            " Return one number from it, and one truth value from each end rule."
+        )
+
+    status = jnp.int32(Status.RUNNING)
+    for holds, outcome in (  # later entries win
+        (updated.steps >= max_steps, Status.TIME_LIMIT),
+        (has_ended, Status.END_RULE),
+        (updated.sink_depth > max_sink_depth, Status.SUNK),
+        (report.unstable, Status.UNSTABLE),
+        (report.overflow, Status.BUFFER_FULL),
+        (report.non_finite, Status.NON_FINITE),
+    ):
+        status = jnp.where(holds, jnp.int32(outcome), status)
+    reward = jnp.where(is_dropped, INSTABILITY_PENALTY, reward)
+    reward = jnp.where(status == Status.BUFFER_FULL, jnp.nan, reward)
+    updated = updated._replace(status=status, finished=finished & (status == Status.END_RULE))
+    return (
+        _select(is_dropped, motion, moved),
+        _select(is_running, updated, progress),
+        jnp.where(is_running, reward, 0).astype(motion.positions.dtype),
+    )
+
+
+def _select(condition: Array, if_true: Any, if_false: Any) -> Any:
+    return jax.tree.map(lambda a, b: jnp.where(condition, a, b), if_true, if_false)

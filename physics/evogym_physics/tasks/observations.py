@@ -1,0 +1,67 @@
+"""The blocks that observations are made of. A block maps a View to an array."""
+
+from collections.abc import Callable, Sequence
+
+import jax.numpy as jnp
+from jax import Array
+
+from evogym_physics.tasks.scans import scan
+from evogym_physics.tasks.view import View
+
+Block = Callable[[View], Array]
+
+
+def velocity(view: View) -> Array:
+    return view.robot.velocity
+
+
+def shape(view: View) -> Array:
+    """The robot's points less its centre: all x, then all y."""
+    return view.robot.offsets
+
+
+def angle(view: View) -> Array:
+    return view.robot.angle
+
+
+def item_offset(view: View) -> Array:
+    return view.item.centre - view.robot.centre
+
+
+def item_velocity(view: View) -> Array:
+    return view.item.velocity
+
+
+def item_angle(view: View) -> Array:
+    return view.item.angle
+
+
+def floor(sight_dist: int) -> Block:
+    """The drop to the terrain, in bins up to `sight_dist` cells each way."""
+    return lambda view: scan(view.robot.centre, view.terrain, sight_dist, upward=False)
+
+
+def roof(sight_dist: int) -> Block:
+    return lambda view: scan(view.robot.centre, view.terrain, sight_dist, upward=True)
+
+
+def observe(blocks: Sequence[Block], view: View) -> tuple[Array, Array]:
+    """The padded observation, and the mask that cuts it down to EvoGym's."""
+    values = [jnp.ravel(jnp.asarray(block(view), view.robot.positions.dtype)) for block in blocks]
+    is_point = view.robot.mask[view.robot.order]
+    masks = [
+        jnp.tile(is_point, 2) if block is shape else jnp.ones(len(value), bool)
+        for block, value in zip(blocks, values, strict=True)
+    ]
+    return jnp.concatenate(values), jnp.concatenate(masks)
+
+
+def get_vel_com_obs(velocities_true: Array, robot_point_indices: Array) -> Array:
+    """(2,): the mean over the robot's points. Pass `state.velocities` to observe as EvoGym does."""
+    return velocities_true[robot_point_indices].mean(axis=0)
+
+
+def get_relative_pos_obs(positions: Array, robot_point_indices: Array) -> Array:
+    """(2R,): the robot's points less their mean, all x and then all y."""
+    points = positions[robot_point_indices]
+    return (points - points.mean(axis=0)).T.ravel()

@@ -1,0 +1,111 @@
+"""A whole episode under a policy, as one traceable function."""
+
+from typing import Any, NamedTuple, Protocol
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from evogym_physics.constants import HIGHEST_ACTION, LOWEST_ACTION, Scalar
+from evogym_physics.engine.batching import any_in_batch
+from evogym_physics.tasks import episode
+from evogym_physics.tasks.definition import Task
+from evogym_physics.tasks.episode import Progress, Setting, Status
+from evogym_physics.tasks.view import View
+from evogym_physics.types import Motion
+
+
+class Policy(Protocol):
+    """Pure functions for one robot. It must be hashable: it is compiled into the rollout."""
+
+    def start(self, params: Any) -> Any:
+        """The state that it carries through an episode, or None."""
+
+    def act(self, params: Any, state: Any, view: View, step: Array) -> tuple[Any, Array]:
+        """The next state, and an action for each cell of the (H, W) grid."""
+
+
+class EpisodeResult(NamedTuple):
+    """Named measures of an episode. For a population, each has a leading axis of N."""
+
+    reward: Any  # EvoGym's return
+    steps: Any  # int, control steps taken
+    status: Any  # int, a Status
+    finished: Any  # bool, it reached the task's goal
+    sink_depth: Any  # the deepest that a corner got into another object
+    final_centre: Any  # (2,), the robot's
+    actions: Any = None  # (max_steps, H, W), clipped; only the first `steps` were used
+    positions: Any = None  # (max_steps + 1, P, 2); only the first `steps` + 1 mean anything
+
+
+class _Carry(NamedTuple):
+    step: Array
+    motion: Motion
+    progress: Progress
+    policy_state: Any
+    reward: Array
+    actions: Array
+    positions: Array | None
+
+
+def run_episode(
+    task: Task,
+    setting: Setting,
+    memory: Any,
+    is_valid: Array,
+    policy: Policy,
+    params: Any,
+    grid_shape: tuple[int, ...],
+    max_steps: Array,
+    max_sink_depth: Scalar,
+    record_positions: bool,
+) -> EpisodeResult:
+    """Under vmap, the loop stops once every episode of the batch has ended."""
+    motion, progress = episode.begin(setting, memory)
+    progress = progress._replace(
+        status=jnp.where(is_valid, progress.status, jnp.int32(Status.INVALID_BODY))
+    )
+    real = motion.positions.dtype
+
+    def advance(carry: _Carry) -> _Carry:
+        view = episode.view_of(setting, carry.motion, carry.progress)
+        policy_state, actions = policy.act(params, carry.policy_state, view, carry.step)
+        actions = jnp.clip(actions.astype(real), LOWEST_ACTION, HIGHEST_ACTION)
+        # Reading the action back makes the recorded one the very one that is simulated: a second
+        # copy of the policy, fused into the goals, could round differently.
+        recorded = jax.lax.dynamic_update_index_in_dim(carry.actions, actions, carry.step, 0)
+        goals = episode.goals_for(setting, jax.lax.dynamic_index_in_dim(recorded, carry.step))
+        motion, progress, reward = episode.advance(
+            task, setting, carry.motion, carry.progress, goals, max_steps, max_sink_depth
+        )
+        step, positions = carry.step + 1, carry.positions
+        if positions is not None:
+            positions = jax.lax.dynamic_update_index_in_dim(positions, motion.positions, step, 0)
+        return _Carry(
+            step, motion, progress, policy_state, carry.reward + reward, recorded, positions
+        )
+
+    start = _Carry(
+        step=jnp.int32(0),
+        motion=motion,
+        progress=progress,
+        policy_state=policy.start(params),
+        reward=jnp.where(is_valid, 0, jnp.nan).astype(real),
+        actions=jnp.ones((task.max_steps, *grid_shape), real),
+        positions=jnp.stack([motion.positions]).repeat(task.max_steps + 1, axis=0)
+        if record_positions
+        else None,
+    )
+    end = jax.lax.while_loop(
+        lambda carry: any_in_batch(carry.progress.status == Status.RUNNING), advance, start
+    )
+    return EpisodeResult(
+        reward=end.reward,
+        steps=end.progress.steps,
+        status=end.progress.status,
+        finished=end.progress.finished,
+        sink_depth=end.progress.sink_depth,
+        final_centre=episode.view_of(setting, end.motion, end.progress).robot.centre,
+        actions=end.actions,
+        positions=end.positions,
+    )

@@ -1,0 +1,151 @@
+"""The arrays that describe a world and its state.
+
+Sizes: P moving points, S springs, B moving cells, A actuator slots, C cells of the robot's grid,
+M static cells. Corners run bottom left, bottom right, top right, top left; side k joins corners k
+and k + 1, so sides run bottom, right, top, left. Masks are False on padding.
+"""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+BOTTOM, RIGHT, TOP, LEFT = range(4)
+
+
+class SimState(NamedTuple):
+    """Every moving point and spring. Static terrain is not in it."""
+
+    positions: Array  # (P, 2)
+    velocities: Array  # (P, 2), the integrator's, which miss the limits' corrections
+    positions_last: Array  # (P, 2), at the end of the last substep
+    velocities_true: Array  # (P, 2), the last substep's displacement over dt
+    masses: Array  # (P, 2)
+    external_forces: Array  # (P, 2), contact forces within a substep, zero between substeps
+    fixed: Array  # (P, 2) bool, pinned
+    point_mask: Array  # (P,) bool
+    spring_rest_length: Array  # (S,)
+    spring_rest_length_goal: Array  # (S,)
+    spring_init_rest_length: Array  # (S,)
+    spring_const: Array  # (S,)
+    spring_mask: Array  # (S,) bool
+    rigid_spring_mask: Array  # (S,) bool, the sides of RIGID cells
+
+
+class SpringTopology(NamedTuple):
+    """Which springs join which points."""
+
+    a_idx: Array  # (S,) int
+    b_idx: Array  # (S,) int
+    point_springs: Array  # (P, most springs at a point) int: s for end a, S + s for end b, 2S none
+    rigid_schedule: Array  # (levels, width) int, -1 if idle; a level's springs share no point
+
+
+class ActuatorInfo(NamedTuple):
+    """The springs that each action drives."""
+
+    cell_spring_indices: Array  # (A, 2) int; a slot that names one spring twice is idle
+    spring_act_count: Array  # (S,), how many actuators name each spring
+    actuated_spring_mask: Array  # (S,) bool
+    spring_actuators: Array  # (S, 2) int, the slots that name each spring, -1 for none
+
+
+class PerAxisActuatorInfo(NamedTuple):
+    """The same with one action for each axis of a cell, which CONTRACTILE cells need."""
+
+    h_spring_pairs: Array  # (C, 2) int; a pair that names one spring twice is idle
+    v_spring_pairs: Array
+    h_compact_cell_indices: Array  # (C,) int, the driven cells first
+    v_compact_cell_indices: Array
+    h_compact_spring_pairs: Array  # (C, 2) int, in the compact order
+    v_compact_spring_pairs: Array
+    h_compact_count: Array  # () int
+    v_compact_count: Array
+    actuated_spring_mask: Array  # (S,) bool
+    spring_act_count: Array  # (S,)
+
+
+class DeformationInfo(NamedTuple):
+    """The sides of each of the robot's cells."""
+
+    voxel_horiz_springs: Array  # (cells, 2) int, -1 outside the robot
+    voxel_vert_springs: Array  # (cells, 2) int
+    n_robot_voxels: Array  # () int
+
+
+class CollisionData(NamedTuple):
+    """The moving cells. Only those with a surface side take part in contact."""
+
+    boxel_corners: Array  # (B, 4) int
+    boxel_mask: Array  # (B,) bool
+    boxel_is_robot: Array  # (B,) bool
+    surface_edge_mask: Array  # (B, 4) bool, sides with no linked cell across them
+    boxel_object_id: Array  # (B,) int
+    boxel_world_vy: Array  # (B,) int, the row at the start, counted upward
+    boxel_world_vx: Array  # (B,) int
+
+    @property
+    def boxel_edge_a(self) -> Array:
+        return self.boxel_corners
+
+    @property
+    def boxel_edge_b(self) -> Array:
+        return jnp.roll(self.boxel_corners, -1, axis=-1)
+
+    @property
+    def is_surface(self) -> Array:
+        return self.boxel_mask & self.surface_edge_mask.any(axis=-1)
+
+    @property
+    def n_robot_surface_boxels(self) -> Array:
+        return jnp.sum(self.is_surface & self.boxel_is_robot, axis=-1)
+
+
+class StaticColliderData(NamedTuple):
+    """The cells that never move. A whole population shares one copy."""
+
+    point_positions: Array  # (points, 2)
+    cell_vertices: Array  # (M, 4) int
+    cell_types: Array  # (M,) int
+    surface_edge_mask: Array  # (M, 4) bool
+    cell_lookup: Array  # (columns, rows) int, the surface cell at each place, or -1
+
+    @property
+    def cell_edge_a(self) -> Array:
+        return self.cell_vertices
+
+    @property
+    def cell_edge_b(self) -> Array:
+        return jnp.roll(self.cell_vertices, -1, axis=-1)
+
+    @property
+    def cell_aabb_min(self) -> Array:
+        return self.point_positions[self.cell_vertices].min(axis=-2)
+
+    @property
+    def cell_aabb_max(self) -> Array:
+        return self.point_positions[self.cell_vertices].max(axis=-2)
+
+
+class Motion(NamedTuple):
+    """The part of a SimState that a control step carries over to the next."""
+
+    positions: Array  # (P, 2)
+    velocities: Array  # (P, 2)
+    velocities_true: Array  # (P, 2)
+
+    @staticmethod
+    def of(state: SimState) -> "Motion":
+        return Motion(state.positions, state.velocities, state.velocities_true)
+
+    def applied_to(self, state: SimState) -> SimState:
+        return state._replace(**self._asdict(), positions_last=self.positions)
+
+
+class StepReport(NamedTuple):
+    """What went wrong in a control step, if anything."""
+
+    unstable: Array  # () bool, the robot folded onto itself
+    non_finite: Array  # () bool, a position is NaN or absurdly far away
+    overflow: Array  # () bool, the JAX backend had more contacts than room for them
+    sink_depth: Array  # (), how deep a corner of the robot got into another object
