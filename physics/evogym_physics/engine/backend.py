@@ -11,7 +11,8 @@ from jax.typing import ArrayLike
 
 from evogym_physics.constants import PHYSICS_UPDATES_PER_STEP, PhysicsConstants
 from evogym_physics.engine import jax_backend, native
-from evogym_physics.engine.plan import Plan
+from evogym_physics.engine.limits import rigid_levels
+from evogym_physics.engine.plan import KernelTables, Plan
 from evogym_physics.errors import InputError
 from evogym_physics.types import (
     CollisionData,
@@ -84,8 +85,9 @@ def make_plan(
     constants = jax.tree.map(lambda value: jnp.asarray(value, real), constants)
     plan = Plan(state, topology, constants, cells, terrain, None)
     if choose_backend(backend).name == "native":
-        return plan._replace(kernel_tables=native.kernel_tables(plan))
-    return plan
+        return plan._replace(prepared=native.kernel_tables(plan))
+    is_rigid = state.rigid_spring_mask & state.spring_mask
+    return plan._replace(prepared=rigid_levels(topology, state.spring_init_rest_length, is_rigid))
 
 
 def step(
@@ -97,6 +99,6 @@ def step(
 ) -> tuple[Motion, StepReport]:
     """One control step towards the springs' goal lengths. A world that is not active stays put."""
     is_active = jnp.asarray(active, bool)
-    if plan.kernel_tables is None:
-        return jax_backend.step(plan, motion, goals, is_active, substeps)
-    return native.step(plan.kernel_tables, motion, goals, is_active, substeps)
+    if isinstance(plan.prepared, KernelTables):
+        return native.step(plan.prepared, motion, goals, is_active, substeps)
+    return jax_backend.step(plan, motion, goals, is_active, substeps)

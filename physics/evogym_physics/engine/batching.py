@@ -1,4 +1,4 @@
-"""Keeping branches and loops real under vmap."""
+"""Keeping branches, loops and gathers cheap under vmap."""
 
 import jax.numpy as jnp
 from jax import Array
@@ -17,3 +17,8 @@ def any_in_batch(flag: Array) -> Array:
 @any_in_batch.def_vmap
 def _reduce_over_batch(size: int, is_batched: list[bool], flag: Array) -> tuple[Array, bool]:
     return any_in_batch(jnp.any(flag, axis=0) if is_batched[0] else flag), False
+
+
+def gather(values: Array, indices: Array) -> Array:
+    """`values[indices]` for indices that are known to be in range, without the checks."""
+    return values.at[indices].get(mode="promise_in_bounds", wrap_negative_indices=False)

@@ -28,7 +28,7 @@ class Contacts(NamedTuple):
     """K corners of a cell M, each with a cell R that it may enter."""
 
     points: Array  # (7, K) int: the corner, its two neighbours in M, then R's corners
-    static_positions: Array  # (7, K, 2), for the points that are STATIC
+    static_positions: Array  # (2, 7, K), x and y for the points that are STATIC
     surface_sides: Array  # (4, K) bool, R's
     times: Array  # (K,) int: 0 for an unused slot, 2 within one object, else 1
     can_sink: Array  # (K,) bool: M is the robot's and R is another object's
@@ -126,7 +126,7 @@ def _contacts(cells: _Cells, m: Array, corner: Array, r: Array, in_use: Array) -
     is_own = cells.objects[m] == cells.objects[r]
     return Contacts(
         points=cells.corners[which_cell, which_corner],
-        static_positions=cells.positions[which_cell, which_corner],
+        static_positions=jnp.moveaxis(cells.positions[which_cell, which_corner], -1, 0),
         surface_sides=cells.surface_sides[r].T,
         times=in_use * jnp.where(is_own, 2, 1).astype(jnp.int32),
         can_sink=in_use & cells.is_robot[m] & ~is_own,

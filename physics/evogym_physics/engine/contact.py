@@ -1,14 +1,18 @@
 """Stage 1: contact forces, and the two things measured on the same positions.
 
-A corner p of a cell M is tested against a cell R. Arrays hold K such candidates on their last
-axis, or on the one before (x, y); a leading axis of 4 runs over R's corners or sides.
+A corner p of a cell M is tested against a cell R, for K such candidates at once.
 """
+
+from functools import reduce
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from evogym_physics.constants import PhysicsConstants
+from evogym_physics.engine.batching import any_in_batch, gather
 from evogym_physics.engine.candidates import (
     STATIC,
     Candidates,
@@ -17,7 +21,6 @@ from evogym_physics.engine.candidates import (
     may_fold,
     search,
 )
-from evogym_physics.engine.springs import lengths_of
 from evogym_physics.types import BOTTOM, LEFT, RIGHT, TOP, CollisionData, StaticColliderData
 
 # All three as in EvoGym.
@@ -25,61 +28,117 @@ LEAST_CROSSING = 1e-4  # segments with a smaller cross product are parallel
 SHORTEST_SIDE = 1e-6
 DISTANCE_TO_SHORT_SIDE = 1000.0
 
-
-def _cross(a: Array, b: Array) -> Array:
-    return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
+NO_SIDE = -1
 
 
-def _dot(a: Array, b: Array) -> Array:
-    return a[..., 0] * b[..., 0] + a[..., 1] * b[..., 1]
+class _Vector(NamedTuple):
+    """x and y apart, (K,) each: XLA vectorises these, and not an axis of length 2."""
+
+    x: Array
+    y: Array
+
+    def minus(self, other: "_Vector") -> "_Vector":
+        return _Vector(self.x - other.x, self.y - other.y)
+
+    def cross(self, other: "_Vector") -> Array:
+        return self.x * other.y - self.y * other.x
+
+    def dot(self, other: "_Vector") -> Array:
+        return self.x * other.x + self.y * other.y
 
 
-def _lies_in(to_corners: Array, areas: Array) -> Array:
+def _lies_in(to_corners: list[_Vector], sides: list[_Vector]) -> Array:
     """Whether p is in R's box, and in one of the triangles that a diagonal cuts R into."""
-    in_box = box_gaps(to_corners.min(axis=0), to_corners.max(axis=0), *jnp.zeros((2, 2))) <= 0
-    turns = areas * _cross(to_corners[1], to_corners[3])
+    in_box = jnp.array(True)
+    for offsets in zip(*to_corners, strict=True):
+        in_box &= (reduce(jnp.minimum, offsets) <= 0) & (reduce(jnp.maximum, offsets) >= 0)
+    diagonal = to_corners[1].cross(to_corners[3])
+    turns = [diagonal * to_corners[k].cross(sides[k]) for k in range(4)]
     in_upper = (turns[RIGHT] <= 0) & (turns[TOP] <= 0)
     in_lower = (turns[BOTTOM] >= 0) & (turns[LEFT] >= 0)
     return in_box & (in_upper | in_lower)
 
 
-def _crosses(segment: Array, to_corners: Array, sides: Array, ends_at_corner: Array) -> Array:
-    """(4, K): which of R's sides the segment from p crosses."""
-    turn = _cross(segment, sides)
-    along_segment = jnp.sign(turn) * _cross(to_corners, sides)
-    along_side = jnp.sign(turn) * _cross(to_corners, segment)
-    meets = (jnp.minimum(along_segment, along_side) >= 0) & (
-        jnp.maximum(along_segment, along_side) <= abs(turn)
-    )
-    # A side that ends where the segment does meets it exactly, whatever rounding says.
-    meets |= ends_at_corner | jnp.roll(ends_at_corner, -1, axis=0)
-    return meets & (abs(turn) >= LEAST_CROSSING)
+def _crosses(segment: _Vector, to_start: _Vector, side: _Vector, shares_an_end: Array) -> Array:
+    """Whether the segment from p crosses the side."""
+    turn = segment.cross(side)
+    sign = jnp.where(turn < 0, -1, 1)
+    along = sign * to_start.cross(side), sign * to_start.cross(segment)
+    meets = (jnp.minimum(*along) >= 0) & (jnp.maximum(*along) <= abs(turn))
+    # Segments with an end in common meet exactly, whatever rounding says.
+    return (meets | shares_an_end) & (abs(turn) >= LEAST_CROSSING)
 
 
-def _nearest(distances: Array, allowed: Array, *values: Array) -> list[Array]:
-    """The least allowed distance (infinite if none is), and each of `values` on that side."""
-    distances = jnp.where(allowed, distances, jnp.inf)
-    best = [array[TOP] for array in (distances, *values)]
-    for side in (RIGHT, BOTTOM, LEFT):  # ties go to the earlier
-        is_nearer = distances[side] < best[0]
-        best = [
-            jnp.where(is_nearer, array[side], so_far)
-            for array, so_far in zip((distances, *values), best, strict=True)
-        ]
-    return best
+def _distance_and_tangent(to_start: _Vector, side: _Vector) -> tuple[Array, _Vector]:
+    is_short = side.dot(side) < SHORTEST_SIDE**2
+    length = jnp.sqrt(jnp.where(is_short, 1, side.dot(side)))
+    distance = jnp.where(is_short, DISTANCE_TO_SHORT_SIDE, abs(to_start.cross(side)) / length)
+    return distance, _Vector(side.x / length, side.y / length)
 
 
-def _pushes(depth: Array, tangent: Array, velocities: Array, constants: PhysicsConstants) -> Array:
-    """(3, K, 2): the forces on p and on the two ends of the side, given their velocities."""
-    normal = jnp.stack([tangent[:, 1], -tangent[:, 0]], axis=1)
+def _find_sides(contacts: Contacts, at: list[_Vector]) -> tuple[Array, Array]:
+    """The side through which each p is pushed out, or NO_SIDE; and how deep each p lies."""
+    p, *neighbours = at[:3]
+    to_corners = [corner.minus(p) for corner in at[3:]]
+    sides = [to_corners[(k + 1) % 4].minus(to_corners[k]) for k in range(4)]
+    chosen, nearest, depth = jnp.int32(NO_SIDE), jnp.array(jnp.inf), jnp.array(jnp.inf)
+    for k in (TOP, RIGHT, BOTTOM, LEFT):  # ties go to the earlier
+        ends = contacts.points[3 + k], contacts.points[3 + (k + 1) % 4]
+        is_crossed = jnp.array(False)
+        for neighbour, index in zip(neighbours, contacts.points[1:3], strict=True):
+            shares_an_end = (index != STATIC) & ((index == ends[0]) | (index == ends[1]))
+            is_crossed |= _crosses(neighbour.minus(p), to_corners[k], sides[k], shares_an_end)
+        distance, _ = _distance_and_tangent(to_corners[k], sides[k])
+        distance = jnp.where(contacts.surface_sides[k], distance, jnp.inf)
+        is_nearer = is_crossed & (distance < nearest)
+        chosen, nearest = jnp.where(is_nearer, k, chosen), jnp.where(is_nearer, distance, nearest)
+        depth = jnp.minimum(depth, distance)
+    is_inside = _lies_in(to_corners, sides) & (contacts.times > 0)
+    return jnp.where(is_inside, chosen, NO_SIDE), jnp.where(is_inside, depth, 0)
+
+
+def _pushes(
+    at: list[_Vector], velocities: list[_Vector], constants: PhysicsConstants
+) -> tuple[Array, Array]:
+    """The forces on p and on the side's ends A and B, as (3, K) for x and for y."""
+    p, a, b = at
+    depth, tangent = _distance_and_tangent(a.minus(p), b.minus(a))
+    normal = _Vector(tangent.y, -tangent.x)
     push = constants.collision_const_obj * (constants.collision_base_dist + depth)
     grip = constants.dynamic_friction_const * push
-    slip = jnp.tanh(_dot(tangent, velocities[0]) / jnp.where(grip == 0, 1, grip))
-    friction = (-constants.friction_const * grip * slip)[:, None] * tangent
-    damping = constants.collision_vel_damping * _dot(normal, velocities)
-    on_corner = (push - damping[:1])[..., None] * normal + friction
-    on_ends = -((push + damping[1:])[..., None] * normal + friction) / 2
-    return jnp.concatenate([on_corner, on_ends])
+    slip = jnp.tanh(tangent.dot(velocities[0]) / jnp.where(grip == 0, 1, grip))
+    friction = -constants.friction_const * grip * slip
+
+    # p is pushed along the normal; A and B are pushed back by half as much.
+    shares, signs = np.array([[1.0], [-0.5], [-0.5]]), np.array([[-1], [1], [1]])
+    speeds = jnp.stack([normal.dot(velocity) for velocity in velocities])
+    along_normal = push + signs * constants.collision_vel_damping * speeds
+    x, y = (
+        (shares * (along_normal * n + friction * t)).astype(push.dtype)
+        for n, t in zip(normal, tangent, strict=True)
+    )
+    return x, y
+
+
+def _at_points(values: Array, points: Array, if_static: Array) -> list[_Vector]:
+    """Rows of (P, 2) `values` for each row of `points`; `if_static` is (2, rows, K) or (2,)."""
+    x, y = (
+        jnp.where(points == STATIC, static, gather(axis, jnp.maximum(points, 0)))
+        for axis, static in zip(values.T, if_static, strict=True)
+    )
+    return [_Vector(*row) for row in zip(x, y, strict=True)]
+
+
+def _on_side(rows: Any, side: Array) -> list[Any]:
+    """p, A and B, out of the seven rows of each contact."""
+
+    def pick(first: Array, *others: Array) -> Array:
+        for k, other in enumerate(others, 1):
+            first = jnp.where(side == k, other, first)
+        return first
+
+    corners = list(rows[3:])
+    return [rows[0], jax.tree.map(pick, *corners), jax.tree.map(pick, *corners[1:], corners[0])]
 
 
 @jax.named_scope("contact")
@@ -87,43 +146,22 @@ def contact_forces(
     contacts: Contacts, positions: Array, velocities_true: Array, constants: PhysicsConstants
 ) -> tuple[Array, Array]:
     """The (P, 2) forces, and how deep the robot's deepest corner lies in another object."""
-    points = contacts.points
-    at = jnp.where((points == STATIC)[..., None], contacts.static_positions, positions[points])
-    segments, to_corners = at[1:3] - at[0], at[3:] - at[0]
-    sides = jnp.roll(to_corners, -1, axis=0) - to_corners
-    areas = _cross(to_corners, sides)
-    is_short = _dot(sides, sides) < SHORTEST_SIDE**2
-    lengths = lengths_of(sides, ~is_short)
-    distances = jnp.where(is_short, DISTANCE_TO_SHORT_SIDE, abs(areas) / lengths)
-    is_inside = _lies_in(to_corners, areas)
+    at = _at_points(positions, contacts.points, contacts.static_positions)
+    side, depth = _find_sides(contacts, jax.lax.stop_gradient(at))
+    no_forces = jnp.zeros_like(positions)
 
-    corners = points[3:]
-    first, second = (
-        _crosses(segment, to_corners, sides, (corners == end) & (end != STATIC))
-        for segment, end in zip(segments, points[1:3], strict=True)
-    )
-    depth, a, b, *tangent = _nearest(
-        distances,
-        contacts.surface_sides & (first | second),
-        corners,
-        jnp.roll(corners, -1, axis=0),
-        sides[..., 0] / lengths,
-        sides[..., 1] / lengths,
-    )
-    is_pushed = is_inside & (depth < jnp.inf) & (contacts.times > 0)
-    touched = jnp.stack([points[0], a, b])
-    is_moved = (is_pushed & (touched != STATIC))[..., None]
-    pushes = _pushes(
-        jnp.where(is_pushed, depth, 0),
-        jnp.stack(tangent, axis=1),
-        jnp.where(is_moved, velocities_true[touched], 0),
-        constants,
-    )
-    pushes = jnp.where(is_moved, contacts.times[:, None] * pushes, 0)
+    def sum_pushes(side: Array) -> Array:
+        touched = jnp.where(side == NO_SIDE, STATIC, jnp.stack(_on_side(contacts.points, side)))
+        velocities = _at_points(velocities_true, touched, jnp.zeros(2, positions.dtype))
+        pushes = jnp.stack(_pushes(_on_side(at, side), velocities, constants), axis=-1)
+        return no_forces.at[touched].add(
+            contacts.times[:, None] * pushes, mode="drop", wrap_negative_indices=False
+        )
 
-    (sunk,) = _nearest(distances, contacts.surface_sides)
-    sink_depth = jnp.max(sunk, where=is_inside & contacts.can_sink, initial=0)
-    return jnp.zeros_like(positions).at[touched].add(pushes), sink_depth
+    # The branch also stops XLA from repeating the search for sides in every use of its result.
+    is_touching = any_in_batch(jnp.any(side != NO_SIDE))
+    forces = jax.lax.cond(is_touching, sum_pushes, lambda _: no_forces, side)
+    return forces, jnp.max(depth, where=contacts.can_sink, initial=0)
 
 
 def _folds_outnumber_cells(

@@ -1,5 +1,7 @@
 """A control step in JAX: the readable definition of the physics."""
 
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -9,8 +11,8 @@ from evogym_physics.engine.batching import any_in_batch
 from evogym_physics.engine.candidates import Candidates, search, still_hold
 from evogym_physics.engine.contact import contact_forces, is_unstable
 from evogym_physics.engine.integrator import rk4_step
-from evogym_physics.engine.limits import resolve_edge_constraints
-from evogym_physics.engine.plan import Plan
+from evogym_physics.engine.limits import limit_lengths, limit_rigid_sides
+from evogym_physics.engine.plan import Plan, RigidLevels
 from evogym_physics.engine.springs import update_actuators
 from evogym_physics.types import Motion, SimState, StepReport
 
@@ -30,16 +32,11 @@ def substep(
     state = state._replace(external_forces=forces)
     state = update_actuators(state, topology, constants)
     state = rk4_step(state, topology, constants)
-    positions = resolve_edge_constraints(
-        state.positions,
-        state.fixed,
-        topology,
-        state.spring_init_rest_length,
-        state.spring_mask,
-        state.point_mask,
-        state.rigid_spring_mask,
-        constants,
-    )
+    is_free = ~state.fixed & state.point_mask[:, None]
+    lengths, mask = state.spring_init_rest_length, state.spring_mask
+    positions = limit_lengths(state.positions, is_free, topology, lengths, mask, constants)
+    assert isinstance(plan.prepared, RigidLevels)
+    positions = limit_rigid_sides(positions, is_free, plan.prepared, constants)
     return Motion(positions, state.velocities, (positions - start) / constants.dt), report
 
 
@@ -56,6 +53,7 @@ def _expired_candidates(plan: Plan) -> Candidates | None:
     return jax.tree.map(lambda shape: jnp.zeros(shape.shape, shape.dtype), shapes)
 
 
+@partial(jax.jit, static_argnames="substeps")  # so that one trace serves every task
 def step(
     plan: Plan, motion: Motion, goals: Array, active: Array, substeps: int
 ) -> tuple[Motion, StepReport]:

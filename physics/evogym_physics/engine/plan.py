@@ -24,10 +24,18 @@ class KernelTables(NamedTuple):
     terrain_lookup: Array  # (columns, rows) int
 
 
+class RigidLevels(NamedTuple):
+    """The rigid limit for the JAX backend. In each level a point is on one side at most."""
+
+    partners: Array  # (levels, P) int: the side's other end, or the point itself
+    lengths: Array  # (levels, P): the side's initial length, or 0
+    count: Array  # () int: the levels in use
+
+
 class Plan(NamedTuple):
     state: SimState  # for its masses, masks and springs; its motion is not used
     topology: SpringTopology
     constants: PhysicsConstants
     cells: CollisionData | None  # None: no contact at all
     terrain: StaticColliderData | None
-    kernel_tables: KernelTables | None  # None: the JAX backend
+    prepared: KernelTables | RigidLevels | None  # its type says which backend steps this plan

@@ -6,13 +6,14 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from evogym_physics.constants import PhysicsConstants
+from evogym_physics.engine.batching import gather
 from evogym_physics.errors import InputError
 from evogym_physics.types import ActuatorInfo, SimState, SpringTopology
 
 
 def spring_vectors(values: Array, topology: SpringTopology) -> Array:
     """(S, 2): the value at each spring's end a, less that at its end b."""
-    return values[topology.a_idx] - values[topology.b_idx]
+    return gather(values, topology.a_idx) - gather(values, topology.b_idx)
 
 
 def lengths_of(vectors: Array, mask: Array) -> Array:
@@ -24,7 +25,7 @@ def sum_at_points(vectors: Array, topology: SpringTopology) -> Array:
     """(P, 2): each spring's vector, taken from its end a and given to its end b."""
     signed = jnp.concatenate([-vectors, vectors, jnp.zeros_like(vectors[:1])])
     # Spelled out, because the order of a reduction may change with the size of the batch.
-    first, *rest = (signed[springs] for springs in topology.point_springs.T)
+    first, *rest = (gather(signed, springs) for springs in topology.point_springs.T)
     return sum(rest, first)
 
 

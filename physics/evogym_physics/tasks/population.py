@@ -32,7 +32,7 @@ def _default_chunk_size(backend: str) -> int:
     if jax.default_backend() != "cpu":
         return 1024
     # The kernel skips a chunk's padding. The JAX backend pays for it in full.
-    return 64 if backend == "native" else 8
+    return 64 if backend == "native" else 16
 
 
 @partial(jax.jit, static_argnames=("task", "policy", "backend", "record_positions"))
