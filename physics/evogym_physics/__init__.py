@@ -10,7 +10,7 @@ from evogym_physics.build.dense import (
 )
 from evogym_physics.build.grid import GridData, precompute_grid
 from evogym_physics.build.instance import BuiltWorld, instantiate_world, jax_place_robot
-from evogym_physics.build.render_info import RenderInfo
+from evogym_physics.build.render_info import RenderInfo, drawable_world
 from evogym_physics.build.template import (
     ObjectTemplate,
     WorldTemplate,
@@ -36,6 +36,10 @@ from evogym_physics.engine.springs import set_actuator_goals, update_actuators
 from evogym_physics.engine.stepping import env_step, make_episode_step, physics_substep
 from evogym_physics.errors import InputError
 from evogym_physics.precision import choose_precision, use_precision
+from evogym_physics.render.config import RenderConfig
+from evogym_physics.render.files import save_animation, save_gif
+from evogym_physics.render.frames import RenderStepOutput, render_episode, render_frame
+from evogym_physics.render.rollouts import make_render_episode_step, render_top_k, rerun_top_k
 from evogym_physics.tasks import observations, rewards
 from evogym_physics.tasks.catalogue import TASK_IDS, get_task
 from evogym_physics.tasks.definition import EndRule, Memory, Task
@@ -95,7 +99,9 @@ __all__ = [
     "PerAxisActuatorInfo",
     "PhysicsConstants",
     "Policy",
+    "RenderConfig",
     "RenderInfo",
+    "RenderStepOutput",
     "SimState",
     "SpringTopology",
     "StaticColliderData",
@@ -116,6 +122,7 @@ __all__ = [
     "compute_orientation",
     "constants",
     "default_physics_constants",
+    "drawable_world",
     "env_step",
     "evaluate_actions",
     "evaluate_policy",
@@ -142,15 +149,22 @@ __all__ = [
     "make",
     "make_episode_step",
     "make_plan",
+    "make_render_episode_step",
     "observations",
     "physics_substep",
     "precompute_grid",
+    "render_episode",
+    "render_frame",
+    "render_top_k",
+    "rerun_top_k",
     "resolve_collisions",
     "resolve_edge_constraints",
     "resolve_static_collisions",
     "rewards",
     "rk4_step",
     "sample_robot",
+    "save_animation",
+    "save_gif",
     "set_actuator_goals",
     "step",
     "update_actuators",

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from evogym_physics.build.instance import BuiltWorld, assemble_on_host
 from evogym_physics.build.mesh import Mesh
+from evogym_physics.build.render_info import render_info
 from evogym_physics.constants import PhysicsConstants, evogym_physics_constants
 from evogym_physics.engine.backend import choose_backend
 from evogym_physics.engine.stepping import full_state
@@ -128,9 +129,12 @@ class Env:
 
     def world_of(self, world_index: int = 0) -> BuiltWorld:
         """The tables that go with a state's `sim_state`, for stepping by hand and for drawing."""
+        template = self.task.templates[world_index]
         with jax.enable_x64(self._is_float64), jax.ensure_compile_time_eval():
-            world = assemble_on_host(self.task.templates[world_index], self._robot)
-        return world._replace(constants=self.constants)
+            world = assemble_on_host(template, self._robot)
+        robot, order = jax.device_get((self._robot, world.robot_point_indices))
+        drawn = render_info(template, robot, order, self.task.item)
+        return world._replace(constants=self.constants, render_info=drawn)
 
     def reset(self, key: Array | None = None) -> tuple[Array, TaskState]:
         """The first observation and state. Only the random tasks use the key."""

@@ -1,0 +1,1 @@
+"""Pictures and animations of episodes, drawn on the host with Pillow."""
