@@ -10,6 +10,8 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+from evogym_physics.constants import PhysicsConstants
+
 BOTTOM, RIGHT, TOP, LEFT = range(4)
 
 
@@ -30,6 +32,10 @@ class SimState(NamedTuple):
     spring_const: Array  # (S,)
     spring_mask: Array  # (S,) bool
     rigid_spring_mask: Array  # (S,) bool, the sides of RIGID cells
+    tangential_deformation: Array  # (P, 2); this and the next three are a FrictionMemory
+    friction_anchor: Array  # (P, 2)
+    friction_anchor_active: Array  # (P,) bool
+    friction_anchor_no_contact_count: Array  # (P,) int
 
 
 class SpringTopology(NamedTuple):
@@ -109,6 +115,13 @@ class StaticColliderData(NamedTuple):
     cell_types: Array  # (M,) int
     surface_edge_mask: Array  # (M, 4) bool
     cell_lookup: Array  # (columns, rows) int, the surface cell at each place, or -1
+    slanted_edge_mask: Array | None = None  # (M, 4) bool; None if the terrain has no slopes
+
+    @property
+    def cell_vertex_count(self) -> Array:
+        """3 for a triangular slope, one of whose sides has no length; else 4."""
+        ends = self.point_positions[self.cell_edge_a], self.point_positions[self.cell_edge_b]
+        return jnp.any(ends[0] != ends[1], axis=-1).sum(axis=-1)
 
     @property
     def cell_edge_a(self) -> Array:
@@ -127,19 +140,37 @@ class StaticColliderData(NamedTuple):
         return self.point_positions[self.cell_vertices].max(axis=-2)
 
 
+class FrictionMemory(NamedTuple):
+    """What the stiction models remember of each point."""
+
+    tangential_deformation: Array  # (P, 2), how far it has slid
+    friction_anchor: Array  # (P, 2), where it is held
+    friction_anchor_active: Array  # (P,) bool
+    friction_anchor_no_contact_count: Array  # (P,) int, substeps since it last touched
+
+
 class Motion(NamedTuple):
     """The part of a SimState that a control step carries over to the next."""
 
     positions: Array  # (P, 2)
     velocities: Array  # (P, 2)
     velocities_true: Array  # (P, 2)
+    friction: FrictionMemory | None = None  # only if the constants ask for it
 
     @staticmethod
-    def of(state: SimState) -> "Motion":
-        return Motion(state.positions, state.velocities, state.velocities_true)
+    def of(state: SimState, constants: PhysicsConstants) -> "Motion":
+        memory = FrictionMemory(*(getattr(state, name) for name in FrictionMemory._fields))
+        kept = memory if constants.has_friction_memory else None
+        return Motion(state.positions, state.velocities, state.velocities_true, kept)
 
     def applied_to(self, state: SimState) -> SimState:
-        return state._replace(**self._asdict(), positions_last=self.positions)
+        return state._replace(
+            positions=self.positions,
+            positions_last=self.positions,
+            velocities=self.velocities,
+            velocities_true=self.velocities_true,
+            **({} if self.friction is None else self.friction._asdict()),
+        )
 
 
 class StepReport(NamedTuple):

@@ -77,9 +77,9 @@ inline void push_out(int p, int a, int b, Vec2 tangent, double depth, double tim
   const Vec2 friction = -c.friction_const * grip * slip * tangent;
 
   auto damping = [&](int point) { return c.collision_vel_damping * dot(normal, velocity[point]); };
-  scene.contact_force[p] += times * ((push - damping(p)) * normal + friction);
-  scene.contact_force[a] -= times / 2 * ((push + damping(a)) * normal + friction);
-  scene.contact_force[b] -= times / 2 * ((push + damping(b)) * normal + friction);
+  scene.held_force[p] += times * ((push - damping(p)) * normal + friction);
+  scene.held_force[a] -= times / 2 * ((push + damping(a)) * normal + friction);
+  scene.held_force[b] -= times / 2 * ((push + damping(b)) * normal + friction);
 }
 
 inline void resolve_contact(int p, const Cell& cell, const CellView& view, Scene& scene,
@@ -118,7 +118,8 @@ inline void resolve_contact(int p, const Cell& cell, const CellView& view, Scene
 }
 
 inline void find_contact_forces(const Candidates& candidates, Scene& scene, Report& report) {
-  std::fill(scene.contact_force.begin(), scene.contact_force.end(), Vec2{0, 0});
+  // What terrain points collect after these is never read.
+  std::copy(scene.external_force.begin(), scene.external_force.end(), scene.held_force.begin());
   const Vec2* position = scene.position.data();
   for (const auto [point, cell] : candidates.contacts) {
     CellView view;

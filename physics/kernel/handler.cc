@@ -33,9 +33,10 @@ struct Handler {
   using Reals = ffi::Buffer<kType>;
   using Pair = PairRow<Real>;
 
-  static ffi::Error step(ffi::ThreadPool pool, int64_t substeps, double cell_size,
+  static ffi::Error step(ffi::ThreadPool pool, int64_t substeps, bool uses_euler, double cell_size,
                          Reals positions_in, Reals velocities_in, Reals true_velocities_in,
-                         Reals goals_in, Bools active_in, Reals constants_in, Ints counts_in,
+                         Reals goals_in, Reals forces_in, Bools active_in, Reals constants_in,
+                         Ints counts_in,
                          Ints points_in, Reals masses_in, Ints springs_in, Reals spring_values_in,
                          Ints rigid_sides_in, Ints cells_in, Reals terrain_points_in,
                          Ints terrain_cells_in, Ints terrain_lookup_in,
@@ -50,6 +51,8 @@ struct Handler {
     const char* const bad_state = "the state's arrays differ in shape";
     const Batched<const Pair> velocities(velocities_in, batch, {slots, 2}, bad_state);
     const Batched<const Pair> true_velocities(true_velocities_in, batch, {slots, 2}, bad_state);
+    const Batched<const Pair> forces(forces_in, batch, {any, 2}, "bad shape of forces");
+    if (forces.size() != 0 && forces.size() != slots) throw BadInput{"bad shape of forces"};
     const Batched<const bool> active(active_in, batch, {}, "bad shape of active");
 
     const char* const bad_plan = "bad shape of a table in the plan";
@@ -91,7 +94,7 @@ struct Handler {
                                   masses[w],         springs[w],   spring_values[w],
                                   rigid_sides[w],    cells[w],     terrain};
         thread_local Stepper stepper;
-        report = stepper.step(tables, before, goals[w], substeps, after);
+        report = stepper.step(tables, before, {goals[w], forces[w]}, {substeps, uses_euler}, after);
       }
       unstable[w][0] = report.unstable;
       non_finite[w][0] = report.non_finite;
@@ -121,11 +124,13 @@ struct Handler {
     static const auto* handler = ffi::Ffi::Bind()
                                      .Ctx<ffi::ThreadPool>()
                                      .Attr<int64_t>("substeps")
+                                     .template Attr<bool>("uses_euler")
                                      .template Attr<double>("cell_size")
                                      .template Arg<Reals>()  // positions
                                      .template Arg<Reals>()  // velocities
                                      .template Arg<Reals>()  // true velocities
                                      .template Arg<Reals>()  // goals
+                                     .template Arg<Reals>()  // external forces
                                      .template Arg<Bools>()  // active
                                      .template Arg<Reals>()  // constants
                                      .template Arg<Ints>()   // counts

@@ -63,11 +63,12 @@ struct Scene {
 
   // Moving points come first, padded to an even count. Nearby terrain points follow them.
   int moving_points = 0;
-  std::vector<Vec2> position, true_velocity, contact_force;
+  std::vector<Vec2> position, true_velocity;
+  std::vector<Vec2> held_force;  // through a substep: contacts, and the external force
   std::vector<Corner> corners;
 
   // For moving points only.
-  std::vector<Vec2> velocity, inverse_mass;
+  std::vector<Vec2> velocity, inverse_mass, external_force;
   std::vector<Vec2> mobility;  // 0 where pinned, else 1
 
   std::vector<SpringPair> springs;  // an even number of pairs

@@ -5,11 +5,17 @@
 
 #include "candidates.h"
 #include "contact.h"
-#include "integrator.h"
+#include "euler.h"
 #include "limits.h"
+#include "rk4.h"
 #include "tables.h"
 
 namespace evogym {
+
+struct Method {
+  int64_t substeps;
+  bool uses_euler;
+};
 
 // Holds memory from one call to the next and nothing else, so that a world's result does not
 // depend on which thread ran it, or on what that thread ran before.
@@ -17,10 +23,10 @@ class Stepper {
  public:
   template <typename Real>
   Report step(const Tables<Real>& tables, const Motion<const PairRow<Real>>& before,
-              Table<const Real> goals, int64_t substeps, const Motion<PairRow<Real>>& after) {
-    load_scene(tables, before, goals, scene_);
+              const Drive<Real>& drive, Method method, const Motion<PairRow<Real>>& after) {
+    load_scene(tables, before, drive, scene_);
     Report report;
-    for (int64_t substep = 0; substep < substeps; ++substep) {
+    for (int64_t substep = 0; substep < method.substeps; ++substep) {
       if (substep == 0 || !candidates_.still_hold(scene_)) {
         report.non_finite = !candidates_.search(tables.terrain, scene_);
         if (report.non_finite) break;
@@ -28,7 +34,11 @@ class Stepper {
       start_.assign(scene_.position.begin(), scene_.position.begin() + scene_.moving_points);
       report.unstable |= is_unstable(candidates_, scene_);
       find_contact_forces(candidates_, scene_, report);
-      integrator_.advance(scene_);
+      if (method.uses_euler) {
+        advance_by_euler(scene_, springs_);
+      } else {
+        rk4_.advance(scene_, springs_);
+      }
       limit_lengths(scene_, scratch_);
       limit_rigid_sides(scene_);
       update_true_velocities();
@@ -49,7 +59,8 @@ class Stepper {
 
   Scene scene_;
   Candidates candidates_;
-  Integrator integrator_;
+  SpringPass springs_;
+  Rk4 rk4_;
   std::vector<Vec2> start_, scratch_;
 };
 

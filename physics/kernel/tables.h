@@ -69,15 +69,21 @@ struct Tables {
   Terrain<Real> terrain;
 };
 
+template <typename Real>
+struct Drive {
+  Table<const Real> goals;
+  Table<const PairRow<Real>> forces;  // one for each point of the state, or none at all
+};
+
 constexpr int kConstantCount = sizeof(Constants) / sizeof(double);
 
 template <typename Real>
 void load_points(const Tables<Real>& tables, const Motion<const PairRow<Real>>& motion,
-                 Scene& scene) {
+                 Table<const PairRow<Real>> forces, Scene& scene) {
   const int count = checked_index(tables.counts.points, tables.points.size + 1, "bad point count");
   const int padded = scene.moving_points = count + count % 2;
   for (auto* values : {&scene.position, &scene.velocity, &scene.true_velocity, &scene.inverse_mass,
-                       &scene.mobility}) {
+                       &scene.external_force, &scene.mobility}) {
     values->assign(padded, {0, 0});
   }
   if (padded > count) scene.position.back() = {0, 1};  // clear of the floor's slow path
@@ -87,6 +93,7 @@ void load_points(const Tables<Real>& tables, const Motion<const PairRow<Real>>& 
     scene.position[p] = motion.positions[source].widen();
     scene.velocity[p] = motion.velocities[source].widen();
     scene.true_velocity[p] = motion.true_velocities[source].widen();
+    if (forces.size > 0) scene.external_force[p] = forces[source].widen();
     const Vec2 mass = tables.masses[p].widen();
     scene.inverse_mass[p] = {1 / mass.x, 1 / mass.y};
     scene.mobility[p] = {row.pinned_x ? 0.0 : 1.0, row.pinned_y ? 0.0 : 1.0};
@@ -160,12 +167,12 @@ void load_cells(const Tables<Real>& tables, Scene& scene) {
 
 template <typename Real>
 void load_scene(const Tables<Real>& tables, const Motion<const PairRow<Real>>& motion,
-                Table<const Real> goals, Scene& scene) {
+                const Drive<Real>& drive, Scene& scene) {
   double constants[kConstantCount];
   std::copy_n(tables.constants, kConstantCount, constants);
   std::memcpy(&scene.constants, constants, sizeof(Constants));
-  load_points(tables, motion, scene);
-  load_springs(tables, goals, scene);
+  load_points(tables, motion, drive.forces, scene);
+  load_springs(tables, drive.goals, scene);
   load_rigid_sides(tables, scene);
   load_cells(tables, scene);
 }

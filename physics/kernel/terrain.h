@@ -39,7 +39,7 @@ class NearbyTerrain {
       }
     }
     scene.true_velocity.resize(scene.position.size(), {0, 0});
-    scene.contact_force.resize(scene.position.size());
+    scene.held_force.resize(scene.position.size());
   }
 
  private:

@@ -49,6 +49,7 @@ class BuiltWorld(NamedTuple):
     robot_point_mask: Array  # (P,) bool
     dynamic_terrain_point_indices: Array  # int
     fixed_terrain_sample_positions: Array  # (static points, 2)
+    robot_body: Array | None = None  # (H, W) voxel codes, top row first; None from `assemble`
 
 
 def assemble(
@@ -90,8 +91,20 @@ def assemble(
 _compiled_assemble = jax.jit(assemble)
 
 
-def assemble_on_host(template: WorldTemplate, robot: Mesh, scale: float = 1.0) -> BuiltWorld:
-    """`assemble`, with actions and robot points cut to the robot's own counts, and drawable."""
+def _grid_width(robot: Mesh) -> int:
+    """From the places of its cell slots: going down a row skips one width of them."""
+    slots = np.flatnonzero(np.ptp(robot.cell_corners, axis=1))  # a linked mesh's padding has none
+    right, up = robot.cell_places[slots[-1]] - robot.cell_places[slots[0]]
+    return int((slots[-1] - slots[0] - right) // -up) if up else len(robot.cell_types)
+
+
+def assemble_on_host(
+    template: WorldTemplate, robot: Mesh, scale: float = 1.0, body_width: int | None = None
+) -> BuiltWorld:
+    """`assemble`, with actions and robot points cut to the robot's own counts, and drawable.
+
+    Only a linked mesh whose cells all lie in one row needs `body_width`.
+    """
     world = _compiled_assemble(robot, scenery_of(template), scale)
     robot, actuators, deformation, order, mask = jax.device_get(
         (
@@ -120,6 +133,7 @@ def assemble_on_host(template: WorldTemplate, robot: Mesh, scale: float = 1.0) -
         render_info=render_info(template, robot, order),
         grid_h=template.grid_h,
         grid_w=template.grid_w,
+        robot_body=jax.device_put(robot.cell_types.reshape(-1, body_width or _grid_width(robot))),
     )
 
 
@@ -141,9 +155,10 @@ def instantiate_world(
             "the template has no robot. Compile it with a robot_name, or use jax_place_robot."
         )
     robot = template.object_templates[template.robot_template_index]
+    width = robot.grid.shape[1]
     if robot_override is None:
         mesh = spread_over_grid(robot.mesh, robot.grid)
-        return assemble_on_host(template, mesh, template.spring_stiffness_scale)
+        return assemble_on_host(template, mesh, template.spring_stiffness_scale, width)
 
     body = check_body(np.asarray(robot_override), source="robot_override")
     if body.shape != robot.grid.shape:
@@ -156,7 +171,7 @@ def instantiate_world(
     spawn = robot.origin_x, robot.origin_y
     check_room(template, body != EMPTY, spawn)
     mesh = spread_over_grid(linked_mesh(body, get_full_connectivity(body), *spawn, ROBOT_ID), body)
-    return assemble_on_host(template, mesh, check_stiffness_scale(spring_stiffness_scale))
+    return assemble_on_host(template, mesh, check_stiffness_scale(spring_stiffness_scale), width)
 
 
 def jax_place_robot(
@@ -175,4 +190,5 @@ def jax_place_robot(
         raise InputError(f"the body has shape {body.shape}. Give (H, W), and vmap for several.")
     robot = dense_mesh(body, precompute_grid(*body.shape), spawn_x, spawn_y)
     shape = template.grid_h, template.grid_w
-    return assemble(robot, scenery_of(template), spring_stiffness_scale, shape)
+    world = assemble(robot, scenery_of(template), spring_stiffness_scale, shape)
+    return world._replace(robot_body=robot.cell_types.reshape(body.shape))

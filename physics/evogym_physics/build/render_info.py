@@ -65,9 +65,10 @@ def render_info(
     is_robot = present & (mesh.cell_objects == ROBOT_ID)
     springs = np.where(is_dynamic[:, None], mesh.cell_springs, -1)
     is_actuator = is_robot & np.isin(mesh.cell_types, list(ACTUATOR_TYPES))
+    corners = mesh.positions[mesh.cell_corners]
     return RenderInfo(
         cell_vertices=mesh.cell_corners,
-        cell_vertex_count=np.full(len(present), 4),
+        cell_vertex_count=np.any(corners != np.roll(corners, 1, axis=1), axis=2).sum(axis=1),
         cell_types=mesh.cell_types,
         cell_object_id=mesh.cell_objects,
         cell_mask=present,

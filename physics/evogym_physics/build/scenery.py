@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evogym_physics.build.mesh import Mesh, join_meshes
+from evogym_physics.build.mesh import AnyArray, Mesh, join_meshes
+from evogym_physics.build.slopes import slanted_sides
 from evogym_physics.build.template import WorldTemplate
 from evogym_physics.errors import InputError
 from evogym_physics.types import StaticColliderData
@@ -16,15 +17,17 @@ class Scenery(NamedTuple):
 
 
 def _static_colliders(mesh: Mesh, columns: int, rows: int) -> StaticColliderData:
-    lookup = np.full((columns, rows), -1, np.int32)
+    lookup: AnyArray = np.full((columns, rows), -1, np.int32)
     surface = np.flatnonzero(mesh.surface_sides.any(axis=1))
     lookup[tuple(mesh.cell_places[surface].T)] = surface
+    slanted: AnyArray = slanted_sides(mesh.cell_types)
     return StaticColliderData(
         point_positions=mesh.positions,
         cell_vertices=mesh.cell_corners,
         cell_types=mesh.cell_types,
         surface_edge_mask=mesh.surface_sides,
         cell_lookup=lookup,
+        slanted_edge_mask=slanted if slanted.any() else None,
     )
 
 

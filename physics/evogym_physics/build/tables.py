@@ -100,6 +100,10 @@ def sim_state(mesh: Mesh, spring_stiffness_scale: Scalar = 1.0) -> SimState:
         ),
         spring_mask=spring_mask,
         rigid_spring_mask=_used_by(mesh.cell_types == RIGID, mesh.cell_springs[:, :4], springs),
+        tangential_deformation=zeros,
+        friction_anchor=zeros,
+        friction_anchor_active=jnp.zeros(points, bool),
+        friction_anchor_no_contact_count=jnp.zeros(points, jnp.int32),
     )
 
 
@@ -142,37 +146,46 @@ def _axes(cell_springs: Array) -> tuple[Array, Array]:
     return springs[:, jnp.array([BOTTOM, TOP])], springs[:, jnp.array([LEFT, RIGHT])]
 
 
-def _namings(pairs: Array, springs: int) -> Array:
-    return jnp.zeros(springs).at[pairs].add((pairs[:, :1] != pairs[:, 1:]).astype(float))
+def actuators_of_pairs(pairs: Array, springs: int) -> ActuatorInfo:
+    """One slot for each (bottom, top) or (left, right) pair of springs; idle if they are equal."""
+    is_live = pairs[:, :1] != pairs[:, 1:]
+    # A spring is the bottom or left side of one cell at most, and the top or right of one.
+    slots = jnp.where(is_live, jnp.arange(len(pairs), dtype=jnp.int32)[:, None], -1)
+    actuators = jnp.full((springs, 2), -1, jnp.int32).at[pairs, jnp.arange(2)].max(slots)
+    count = jnp.sum(actuators >= 0, axis=1).astype(float)
+    return ActuatorInfo(pairs, count, count > 0, actuators)
+
+
+def two_axis_actuators(h_pairs: Array, v_pairs: Array, springs: int) -> ActuatorInfo:
+    """Two slots for each cell, horizontal then vertical."""
+    return actuators_of_pairs(jnp.stack([h_pairs, v_pairs], axis=1).reshape(-1, 2), springs)
 
 
 def actuator_info(types: Array, cell_springs: Array, springs: int) -> ActuatorInfo:
     """One slot for each of the given cells; only H_ACT and V_ACT cells have a live one."""
     horizontal, vertical = _axes(cell_springs)
-    is_live = is_one_of(types, (H_ACT, V_ACT))[:, None]
-    pairs = jnp.where(is_live, jnp.where((types == H_ACT)[:, None], horizontal, vertical), 0)
-    count = _namings(pairs, springs)
-    # A spring is the bottom or left side of one cell at most, and the top or right of one.
-    slots = jnp.where(is_live, jnp.arange(len(types), dtype=jnp.int32)[:, None], -1)
-    actuators = jnp.full((springs, 2), -1, jnp.int32).at[pairs, jnp.arange(2)].max(slots)
-    return ActuatorInfo(pairs, count, count > 0, actuators)
+    is_horizontal, is_vertical = (types == H_ACT)[:, None], (types == V_ACT)[:, None]
+    return actuators_of_pairs(is_horizontal * horizontal + is_vertical * vertical, springs)
 
 
 def per_axis_info(types: Array, cell_springs: Array, springs: int) -> PerAxisActuatorInfo:
-    fields = {}
-    count = jnp.zeros(springs)
+    fields: dict[str, Array] = {}
     for axis, code, sides in zip("hv", (H_ACT, V_ACT), _axes(cell_springs), strict=True):
         is_driven = is_one_of(types, (code, CONTRACTILE))
         pairs = jnp.where(is_driven[:, None], sides, 0)
         order = true_first(is_driven)
-        count += _namings(pairs, springs)
         fields |= {
             f"{axis}_spring_pairs": pairs,
             f"{axis}_compact_cell_indices": order,
             f"{axis}_compact_spring_pairs": pairs[order],
             f"{axis}_compact_count": is_driven.sum(dtype=jnp.int32),
         }
-    return PerAxisActuatorInfo(**fields, actuated_spring_mask=count > 0, spring_act_count=count)
+    both = two_axis_actuators(fields["h_spring_pairs"], fields["v_spring_pairs"], springs)
+    return PerAxisActuatorInfo(
+        **fields,
+        actuated_spring_mask=both.actuated_spring_mask,
+        spring_act_count=both.spring_act_count,
+    )
 
 
 def deformation_info(is_robot: Array, cell_springs: Array) -> DeformationInfo:

@@ -9,9 +9,8 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from evogym_physics.constants import PHYSICS_UPDATES_PER_STEP, PhysicsConstants
+from evogym_physics.constants import PHYSICS_UPDATES_PER_STEP, PhysicsConstants, check_constants
 from evogym_physics.engine import jax_backend, native
-from evogym_physics.engine.limits import rigid_levels
 from evogym_physics.engine.plan import KernelTables, Plan
 from evogym_physics.errors import InputError
 from evogym_physics.types import (
@@ -37,20 +36,41 @@ class BackendChoice(NamedTuple):
 
 
 @cache
-def _warn_of_missing_kernel() -> None:
-    logging.getLogger("evogym_physics").warning(
-        "The C++ kernel is not built, so this runs on the much slower JAX backend."
-        " For the fast one, %s.",
-        _HOW_TO_BUILD,
-    )
+def _say_once(message: str) -> None:
+    logging.getLogger("evogym_physics").warning(message)
 
 
-def choose_backend(backend: str = "auto") -> BackendChoice:
-    """Resolves "auto": the kernel on a CPU if it is built, else JAX."""
+def _jax_only_option(
+    constants: PhysicsConstants | None, terrain: StaticColliderData | None
+) -> str | None:
+    if terrain is not None and terrain.slanted_edge_mask is not None:
+        return "slopes"
+    if constants is not None and (
+        constants.has_terrain_stiction
+        or constants.has_floor_stiction
+        or constants.has_ground_stiction
+    ):
+        return "stiction"
+    return None
+
+
+def choose_backend(
+    backend: str = "auto",
+    constants: PhysicsConstants | None = None,
+    terrain: StaticColliderData | None = None,
+) -> BackendChoice:
+    """Resolves "auto": the kernel on a CPU, if it is built and has the options; else JAX."""
     if backend not in BACKENDS:
         raise InputError(f"unknown backend {backend!r}: use one of {', '.join(BACKENDS)}")
+    if constants is not None:
+        check_constants(constants)
     if backend == "jax":
         return BackendChoice("jax", "as asked")
+    if option := _jax_only_option(constants, terrain):
+        if backend == "native":
+            raise InputError(f"the native backend has no {option}: use backend=jax or backend=auto")
+        _say_once(f"The C++ kernel has no {option}, so this runs on the much slower JAX backend.")
+        return BackendChoice("jax", f"the kernel has no {option}")
     if (platform := jax.default_backend()) != "cpu":
         if backend == "native":
             raise InputError(
@@ -62,7 +82,10 @@ def choose_backend(backend: str = "auto") -> BackendChoice:
         return BackendChoice("native", f"the {kernel} kernel")
     if backend == "native":
         raise InputError(f"the native kernel is not built: use backend=jax, or {_HOW_TO_BUILD}")
-    _warn_of_missing_kernel()
+    _say_once(
+        "The C++ kernel is not built, so this runs on the much slower JAX backend."
+        f" For the fast one, {_HOW_TO_BUILD}."
+    )
     return BackendChoice("jax", "the kernel is not built")
 
 
@@ -77,6 +100,7 @@ def make_plan(
 ) -> Plan:
     """Prepares a world for `step`, once an episode. Without cells, terrain is skipped too."""
     terrain = None if collision_data is None else static_collider_data
+    is_native = choose_backend(backend, constants, terrain).name == "native"
     # NumPy tables cannot be indexed by traced indices.
     state, topology, cells, terrain = jax.tree.map(
         jnp.asarray, (state, topology, collision_data, terrain)
@@ -84,10 +108,7 @@ def make_plan(
     real = state.positions.dtype
     constants = jax.tree.map(lambda value: jnp.asarray(value, real), constants)
     plan = Plan(state, topology, constants, cells, terrain, None)
-    if choose_backend(backend).name == "native":
-        return plan._replace(prepared=native.kernel_tables(plan))
-    is_rigid = state.rigid_spring_mask & state.spring_mask
-    return plan._replace(prepared=rigid_levels(topology, state.spring_init_rest_length, is_rigid))
+    return native.prepare(plan) if is_native else jax_backend.prepare(plan)
 
 
 def step(
@@ -95,10 +116,26 @@ def step(
     motion: Motion,
     goals: Array,
     active: ArrayLike = True,
+    *,
+    external_forces: ArrayLike | None = None,
     substeps: int = PHYSICS_UPDATES_PER_STEP,
 ) -> tuple[Motion, StepReport]:
-    """One control step towards the springs' goal lengths. A world that is not active stays put."""
-    is_active = jnp.asarray(active, bool)
-    if isinstance(plan.prepared, KernelTables):
-        return native.step(plan.prepared, motion, goals, is_active, substeps)
-    return jax_backend.step(plan, motion, goals, is_active, substeps)
+    """One control step towards the springs' goal lengths. A world that is not active stays put.
+
+    `external_forces`, (P, 2), are held through the step.
+    """
+    real = motion.positions.dtype
+    forces = None if external_forces is None else jnp.asarray(external_forces, real)
+    if forces is not None and forces.shape != motion.positions.shape:
+        raise InputError(
+            f"external_forces has shape {forces.shape}. Give {motion.positions.shape}: one force"
+            " for each point of the state."
+        )
+    if plan.constants.has_friction_memory != (motion.friction is not None):
+        raise InputError(
+            "this motion was made for other constants. Use Motion.of(state, constants)."
+        )
+    stepper = native.step if isinstance(plan.prepared, KernelTables) else jax_backend.step
+    return stepper(
+        plan, motion, jnp.asarray(goals, real), forces, jnp.asarray(active, bool), substeps
+    )

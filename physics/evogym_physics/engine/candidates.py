@@ -30,6 +30,7 @@ class Contacts(NamedTuple):
     points: Array  # (7, K) int: the corner, its two neighbours in M, then R's corners
     static_positions: Array  # (2, 7, K), x and y for the points that are STATIC
     surface_sides: Array  # (4, K) bool, R's
+    slanted_sides: Array | None  # (4, K) bool, R's; None if the terrain has no slopes
     times: Array  # (K,) int: 0 for an unused slot, 2 within one object, else 1
     can_sink: Array  # (K,) bool: M is the robot's and R is another object's
 
@@ -49,6 +50,7 @@ class _Cells(NamedTuple):
     surface_sides: Array  # (N, 4) bool
     objects: Array  # (N,) int
     is_robot: Array  # (N,) bool
+    slanted_sides: Array | None  # (N, 4) bool
 
 
 def contact_capacity(cells: int) -> int:
@@ -84,12 +86,14 @@ def _static_cells_near(centres: Array, terrain: StaticColliderData) -> _Cells:
     cell = terrain.cell_lookup.at[column, row].get(
         mode="fill", fill_value=-1, wrap_negative_indices=False
     )
+    slanted = terrain.slanted_edge_mask
     return _Cells(
         corners=jnp.full((len(cell), 4), STATIC, jnp.int32),
         positions=terrain.point_positions[terrain.cell_vertices[cell]].astype(centres.dtype),
         surface_sides=terrain.surface_edge_mask[cell] & (cell >= 0)[:, None],
         objects=jnp.full(len(cell), STATIC, jnp.int32),
         is_robot=jnp.zeros(len(cell), bool),
+        slanted_sides=None if slanted is None else slanted[cell],
     )
 
 
@@ -128,6 +132,7 @@ def _contacts(cells: _Cells, m: Array, corner: Array, r: Array, in_use: Array) -
         points=cells.corners[which_cell, which_corner],
         static_positions=jnp.moveaxis(cells.positions[which_cell, which_corner], -1, 0),
         surface_sides=cells.surface_sides[r].T,
+        slanted_sides=None if cells.slanted_sides is None else cells.slanted_sides[r].T,
         times=in_use * jnp.where(is_own, 2, 1).astype(jnp.int32),
         can_sink=in_use & cells.is_robot[m] & ~is_own,
     )
@@ -144,12 +149,14 @@ def search(
     """The candidates in a fixed order, so that forces sum the same whatever the reach."""
     positions = jax.lax.stop_gradient(positions)
     count = len(moving.boxel_mask)
+    has_slopes = terrain is not None and terrain.slanted_edge_mask is not None
     cells = _Cells(
         moving.boxel_corners,
         positions[moving.boxel_corners],
         moving.surface_edge_mask & moving.boxel_mask[:, None],
         moving.boxel_object_id,
         moving.boxel_is_robot,
+        jnp.zeros((count, 4), bool) if has_slopes else None,
     )
     low, high = cells.positions.min(axis=1), cells.positions.max(axis=1)
     longest_reach = jnp.array(jnp.inf)

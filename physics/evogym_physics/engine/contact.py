@@ -1,4 +1,4 @@
-"""Stage 1: contact forces, and the two things measured on the same positions.
+"""Stage 1: contact forces, and how deep the robot has sunk.
 
 A corner p of a cell M is tested against a cell R, for K such candidates at once.
 """
@@ -17,8 +17,6 @@ from evogym_physics.engine.candidates import (
     STATIC,
     Candidates,
     Contacts,
-    box_gaps,
-    may_fold,
     search,
 )
 from evogym_physics.types import BOTTOM, LEFT, RIGHT, TOP, CollisionData, StaticColliderData
@@ -31,23 +29,23 @@ DISTANCE_TO_SHORT_SIDE = 1000.0
 NO_SIDE = -1
 
 
-class _Vector(NamedTuple):
+class Vector(NamedTuple):
     """x and y apart, (K,) each: XLA vectorises these, and not an axis of length 2."""
 
     x: Array
     y: Array
 
-    def minus(self, other: "_Vector") -> "_Vector":
-        return _Vector(self.x - other.x, self.y - other.y)
+    def minus(self, other: "Vector") -> "Vector":
+        return Vector(self.x - other.x, self.y - other.y)
 
-    def cross(self, other: "_Vector") -> Array:
+    def cross(self, other: "Vector") -> Array:
         return self.x * other.y - self.y * other.x
 
-    def dot(self, other: "_Vector") -> Array:
+    def dot(self, other: "Vector") -> Array:
         return self.x * other.x + self.y * other.y
 
 
-def _lies_in(to_corners: list[_Vector], sides: list[_Vector]) -> Array:
+def _lies_in(to_corners: list[Vector], sides: list[Vector]) -> Array:
     """Whether p is in R's box, and in one of the triangles that a diagonal cuts R into."""
     in_box = jnp.array(True)
     for offsets in zip(*to_corners, strict=True):
@@ -59,7 +57,7 @@ def _lies_in(to_corners: list[_Vector], sides: list[_Vector]) -> Array:
     return in_box & (in_upper | in_lower)
 
 
-def _crosses(segment: _Vector, to_start: _Vector, side: _Vector, shares_an_end: Array) -> Array:
+def _crosses(segment: Vector, to_start: Vector, side: Vector, shares_an_end: Array) -> Array:
     """Whether the segment from p crosses the side."""
     turn = segment.cross(side)
     sign = jnp.where(turn < 0, -1, 1)
@@ -69,14 +67,14 @@ def _crosses(segment: _Vector, to_start: _Vector, side: _Vector, shares_an_end: 
     return (meets | shares_an_end) & (abs(turn) >= LEAST_CROSSING)
 
 
-def _distance_and_tangent(to_start: _Vector, side: _Vector) -> tuple[Array, _Vector]:
+def _distance_and_tangent(to_start: Vector, side: Vector) -> tuple[Array, Vector]:
     is_short = side.dot(side) < SHORTEST_SIDE**2
     length = jnp.sqrt(jnp.where(is_short, 1, side.dot(side)))
     distance = jnp.where(is_short, DISTANCE_TO_SHORT_SIDE, abs(to_start.cross(side)) / length)
-    return distance, _Vector(side.x / length, side.y / length)
+    return distance, Vector(side.x / length, side.y / length)
 
 
-def _find_sides(contacts: Contacts, at: list[_Vector]) -> tuple[Array, Array]:
+def _find_sides(contacts: Contacts, at: list[Vector]) -> tuple[Array, Array]:
     """The side through which each p is pushed out, or NO_SIDE; and how deep each p lies."""
     p, *neighbours = at[:3]
     to_corners = [corner.minus(p) for corner in at[3:]]
@@ -97,36 +95,13 @@ def _find_sides(contacts: Contacts, at: list[_Vector]) -> tuple[Array, Array]:
     return jnp.where(is_inside, chosen, NO_SIDE), jnp.where(is_inside, depth, 0)
 
 
-def _pushes(
-    at: list[_Vector], velocities: list[_Vector], constants: PhysicsConstants
-) -> tuple[Array, Array]:
-    """The forces on p and on the side's ends A and B, as (3, K) for x and for y."""
-    p, a, b = at
-    depth, tangent = _distance_and_tangent(a.minus(p), b.minus(a))
-    normal = _Vector(tangent.y, -tangent.x)
-    push = constants.collision_const_obj * (constants.collision_base_dist + depth)
-    grip = constants.dynamic_friction_const * push
-    slip = jnp.tanh(tangent.dot(velocities[0]) / jnp.where(grip == 0, 1, grip))
-    friction = -constants.friction_const * grip * slip
-
-    # p is pushed along the normal; A and B are pushed back by half as much.
-    shares, signs = np.array([[1.0], [-0.5], [-0.5]]), np.array([[-1], [1], [1]])
-    speeds = jnp.stack([normal.dot(velocity) for velocity in velocities])
-    along_normal = push + signs * constants.collision_vel_damping * speeds
-    x, y = (
-        (shares * (along_normal * n + friction * t)).astype(push.dtype)
-        for n, t in zip(normal, tangent, strict=True)
-    )
-    return x, y
-
-
-def _at_points(values: Array, points: Array, if_static: Array) -> list[_Vector]:
+def _at_points(values: Array, points: Array, if_static: Array) -> list[Vector]:
     """Rows of (P, 2) `values` for each row of `points`; `if_static` is (2, rows, K) or (2,)."""
     x, y = (
         jnp.where(points == STATIC, static, gather(axis, jnp.maximum(points, 0)))
         for axis, static in zip(values.T, if_static, strict=True)
     )
-    return [_Vector(*row) for row in zip(x, y, strict=True)]
+    return [Vector(*row) for row in zip(x, y, strict=True)]
 
 
 def _on_side(rows: Any, side: Array) -> list[Any]:
@@ -141,6 +116,65 @@ def _on_side(rows: Any, side: Array) -> list[Any]:
     return [rows[0], jax.tree.map(pick, *corners), jax.tree.map(pick, *corners[1:], corners[0])]
 
 
+class Touches(NamedTuple):
+    """The K candidates, once each has found its side. Those that found none have no points."""
+
+    points: Array  # (3, K) int: p and the side's ends A and B, or STATIC
+    velocities: list[Vector]  # of those three
+    tangent: Vector
+    push: Array  # N
+    friction: Array  # on p, along the tangent
+    is_slanted: Array
+
+    @property
+    def normal(self) -> Vector:
+        return Vector(self.tangent.y, -self.tangent.x)
+
+
+def _touches(
+    contacts: Contacts,
+    at: list[Vector],
+    side: Array,
+    velocities_true: Array,
+    constants: PhysicsConstants,
+) -> Touches:
+    points = jnp.where(side == NO_SIDE, STATIC, jnp.stack(_on_side(contacts.points, side)))
+    velocities = _at_points(velocities_true, points, jnp.zeros(2, velocities_true.dtype))
+    p, a, b = _on_side(at, side)
+    depth, tangent = _distance_and_tangent(a.minus(p), b.minus(a))
+    push = constants.collision_const_obj * (constants.collision_base_dist + depth)
+    grip = constants.dynamic_friction_const * push
+    slip = jnp.tanh(tangent.dot(velocities[0]) / jnp.where(grip == 0, 1, grip))
+    is_slanted = jnp.array(False)
+    if contacts.slanted_sides is not None:
+        is_slanted = jnp.any(contacts.slanted_sides & (side == np.arange(4)[:, None]), axis=0)
+    friction = jnp.where(is_slanted, 0, -constants.friction_const * grip * slip)
+    return Touches(points, velocities, tangent, push, friction, is_slanted)
+
+
+def find_touches(
+    contacts: Contacts, positions: Array, velocities_true: Array, constants: PhysicsConstants
+) -> Touches:
+    at = _at_points(positions, contacts.points, contacts.static_positions)
+    side, _ = _find_sides(contacts, jax.lax.stop_gradient(at))
+    return _touches(contacts, at, side, velocities_true, constants)
+
+
+def add_at_points(totals: Array, points: Array, values: Array) -> Array:
+    """Adds each value to its point's total, unless the point is STATIC."""
+    return totals.at[points].add(values, mode="drop", wrap_negative_indices=False)
+
+
+def _pushes(touches: Touches, constants: PhysicsConstants) -> Array:
+    """(3, K, 2): p is pushed along the normal, and A and B are pushed back by half as much."""
+    real = touches.push.dtype
+    shares, signs = np.array([[[1], [-0.5], [-0.5]], [[-1], [1], [1]]], real)
+    speeds = jnp.stack([touches.normal.dot(velocity) for velocity in touches.velocities])
+    along_normal = touches.push + signs * constants.collision_vel_damping * speeds
+    axes = zip(touches.normal, touches.tangent, strict=True)
+    return jnp.stack([shares * (along_normal * n + touches.friction * t) for n, t in axes], axis=-1)
+
+
 @jax.named_scope("contact")
 def contact_forces(
     contacts: Contacts, positions: Array, velocities_true: Array, constants: PhysicsConstants
@@ -151,44 +185,14 @@ def contact_forces(
     no_forces = jnp.zeros_like(positions)
 
     def sum_pushes(side: Array) -> Array:
-        touched = jnp.where(side == NO_SIDE, STATIC, jnp.stack(_on_side(contacts.points, side)))
-        velocities = _at_points(velocities_true, touched, jnp.zeros(2, positions.dtype))
-        pushes = jnp.stack(_pushes(_on_side(at, side), velocities, constants), axis=-1)
-        return no_forces.at[touched].add(
-            contacts.times[:, None] * pushes, mode="drop", wrap_negative_indices=False
-        )
+        touches = _touches(contacts, at, side, velocities_true, constants)
+        pushes = contacts.times[:, None] * _pushes(touches, constants)
+        return add_at_points(no_forces, touches.points, pushes)
 
     # The branch also stops XLA from repeating the search for sides in every use of its result.
     is_touching = any_in_batch(jnp.any(side != NO_SIDE))
     forces = jax.lax.cond(is_touching, sum_pushes, lambda _: no_forces, side)
     return forces, jnp.max(depth, where=contacts.can_sink, initial=0)
-
-
-def _folds_outnumber_cells(
-    first: Array, second: Array, mask: Array, positions: Array, cells: CollisionData
-) -> Array:
-    corners = positions[cells.boxel_corners.T]
-    low, high = corners.min(axis=0), corners.max(axis=0)
-    touch = box_gaps(low[first], high[first], low[second], high[second]) <= 0
-    return 2 * jnp.sum(mask & touch) > cells.n_robot_surface_boxels
-
-
-@jax.named_scope("instability")
-def is_unstable(candidates: Candidates, positions: Array, cells: CollisionData) -> Array:
-    """`is_self_colliding`, from the candidates alone."""
-    first, second = candidates.folds
-    return _folds_outnumber_cells(first, second, candidates.fold_mask, positions, cells)
-
-
-def is_self_colliding(positions: Array, collision_data: CollisionData) -> Array:
-    """EvoGym's test of instability: the robot has folded onto itself.
-
-    True if the ordered pairs of its surface cells that are more than a row or a column apart, and
-    whose boxes touch, outnumber those cells.
-    """
-    cells = jnp.arange(len(collision_data.boxel_mask))
-    mask = may_fold(collision_data)
-    return _folds_outnumber_cells(cells[:, None], cells, mask, positions, collision_data)
 
 
 def _forces_or_nan(

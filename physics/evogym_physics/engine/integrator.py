@@ -6,6 +6,7 @@ from jax import Array
 
 from evogym_physics.constants import PhysicsConstants
 from evogym_physics.engine.springs import spring_forces, spring_vectors
+from evogym_physics.engine.stiction import ground_friction
 from evogym_physics.types import SimState, SpringTopology
 
 
@@ -15,6 +16,8 @@ def floor_forces(positions: Array, velocities: Array, constants: PhysicsConstant
     push = -constants.collision_const_ground * height
     grip = constants.dynamic_friction_const * push
     friction = -constants.ground_friction_const * grip * jnp.tanh(grip * velocities[:, 0])
+    if constants.has_ground_stiction:
+        friction = ground_friction(friction, velocities[:, 0], push, constants)
     support = push - constants.ground_vel_damping * velocities[:, 1]
     return jnp.where((height < 0)[:, None], jnp.stack([friction, support], axis=1), 0)
 

@@ -54,7 +54,7 @@ def rigid_levels(
     return RigidLevels(
         partners=nobody.at[slots].set(ends[:, ::-1], mode="drop"),
         lengths=lengths.at[slots].set(initial_lengths[springs][:, None], mode="drop"),
-        count=next_level.max(),
+        used=next_level.max(),
     )
 
 
@@ -73,9 +73,9 @@ def limit_rigid_sides(
         shifts = _corrections(vectors, lengths, lengths > 0, *limit)
         return jnp.where(is_free, positions - shifts, positions)
 
-    # A loop of `count` rounds would be simpler, but has no reverse gradient.
+    # A loop of `used` rounds would be simpler, but has no reverse gradient.
     def limit_if_used(positions: Array, level: Array) -> tuple[Array, None]:
-        is_used = any_in_batch(level < levels.count)
+        is_used = any_in_batch(level < levels.used)
         return jax.lax.cond(is_used, limit_level, lambda same, _: same, positions, level), None
 
     return jax.lax.scan(limit_if_used, positions, jnp.arange(len(levels.partners)))[0]

@@ -2,8 +2,9 @@
 
 import ctypes
 import os
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -12,7 +13,8 @@ from jax import Array
 
 import evogym_physics.engine
 from evogym_physics.build.tables import true_first
-from evogym_physics.constants import CELL_SIZE
+from evogym_physics.constants import CELL_SIZE, SYMPLECTIC_EULER, PhysicsConstants
+from evogym_physics.engine import jax_backend
 from evogym_physics.engine.plan import KernelTables, Plan
 from evogym_physics.errors import InputError
 from evogym_physics.types import Motion, StepReport
@@ -40,7 +42,7 @@ def _thread_limit() -> int:
 
 @cache
 def load_kernel() -> str | None:
-    """Registers the best kernel for this processor and returns its name, or None if none is built."""
+    """Registers the best kernel for this processor, and names it. None if none is built."""
     choice = os.environ.get("EVOGYM_KERNEL") or "auto"
     if choice not in _KERNEL_CHOICES:
         raise InputError(f"EVOGYM_KERNEL is {choice!r}: use one of {', '.join(_KERNEL_CHOICES)}")
@@ -64,7 +66,7 @@ def _as_bits(sides: Array) -> Array:
     return jnp.sum(sides * np.array([1, 2, 4, 8]), axis=1)
 
 
-def kernel_tables(plan: Plan) -> KernelTables:
+def _kernel_tables(plan: Plan) -> KernelTables:
     state, topology, cells, terrain = plan.state, plan.topology, plan.cells, plan.terrain
     real = state.positions.dtype
     points, springs = true_first(state.point_mask), true_first(state.spring_mask)
@@ -95,7 +97,7 @@ def kernel_tables(plan: Plan) -> KernelTables:
     counts = [state.point_mask.sum(), state.spring_mask.sum(), is_rigid.sum(), surface_cells]
     ends = new_point[topology.a_idx[springs]], new_point[topology.b_idx[springs]]
     return KernelTables(
-        jnp.array(plan.constants, real),
+        jnp.array(plan.constants[: PhysicsConstants._fields.index("integrator")], real),
         jnp.array(counts, jnp.int32),
         _int_columns(points, state.fixed[points, 0], state.fixed[points, 1]),
         state.masses[points].astype(real),
@@ -107,9 +109,15 @@ def kernel_tables(plan: Plan) -> KernelTables:
     )
 
 
+def prepare(plan: Plan) -> Plan:
+    return plan._replace(prepared=_kernel_tables(plan))
+
+
+@partial(jax.custom_jvp, nondiff_argnums=(5,))
 def step(
-    tables: KernelTables, motion: Motion, goals: Array, active: Array, substeps: int
+    plan: Plan, motion: Motion, goals: Array, forces: Array | None, active: Array, substeps: int
 ) -> tuple[Motion, StepReport]:
+    assert isinstance(plan.prepared, KernelTables)
     real = motion.positions.dtype
     points = jax.ShapeDtypeStruct(motion.positions.shape, real)
     flag, number = jax.ShapeDtypeStruct((), bool), jax.ShapeDtypeStruct((), real)
@@ -119,7 +127,28 @@ def step(
         (points, points, points, flag, flag, number),
         vmap_method="expand_dims",
     )
-    *moved, unstable, non_finite, sink_depth = call(
-        *motion, goals, active, *tables, substeps=np.int64(substeps), cell_size=CELL_SIZE
+    positions, velocities, velocities_true, unstable, non_finite, sink_depth = call(
+        motion.positions,
+        motion.velocities,
+        motion.velocities_true,
+        goals,
+        jnp.zeros((0, 2), real) if forces is None else forces,
+        active,
+        *plan.prepared,
+        substeps=np.int64(substeps),
+        uses_euler=np.bool_(plan.constants.integrator == SYMPLECTIC_EULER),
+        cell_size=CELL_SIZE,
     )
-    return Motion(*moved), StepReport(unstable, non_finite, jnp.array(False), sink_depth)
+    moved = Motion(positions, velocities, velocities_true)
+    return moved, StepReport(unstable, non_finite, jnp.array(False), sink_depth)
+
+
+@step.defjvp
+def _differentiate_in_jax(substeps: int, primals: tuple, tangents: tuple) -> Any:
+    """The kernel has no derivative, so under `grad` the JAX backend gives the value too."""
+
+    def in_jax(plan: Plan, *inputs: Any) -> tuple[Motion, StepReport]:
+        motion, goals, forces, active = inputs
+        return jax_backend.step(jax_backend.prepare(plan), motion, goals, forces, active, substeps)
+
+    return jax.jvp(in_jax, primals, tangents)

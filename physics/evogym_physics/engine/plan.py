@@ -29,7 +29,7 @@ class RigidLevels(NamedTuple):
 
     partners: Array  # (levels, P) int: the side's other end, or the point itself
     lengths: Array  # (levels, P): the side's initial length, or 0
-    count: Array  # () int: the levels in use
+    used: Array  # () int, how many levels
 
 
 class Plan(NamedTuple):

@@ -41,12 +41,15 @@ def _advance(
     constants: PhysicsConstants,
     cells: CollisionData | None,
     terrain: StaticColliderData | None,
+    forces: ArrayLike | None,
     substeps: int,
     backend: str,
 ) -> SimState:
     plan = make_plan(state, topology, constants, cells, terrain, backend=backend)
     goals = state.spring_rest_length_goal
-    motion, report = step(plan, Motion.of(state), goals, substeps=substeps)
+    motion, report = step(
+        plan, Motion.of(state, constants), goals, external_forces=forces, substeps=substeps
+    )
     # A SimState has no room for a status, and a wrong state must not look right.
     failed = report.overflow | report.non_finite
     motion = motion._replace(positions=jnp.where(failed, jnp.nan, motion.positions))
@@ -60,28 +63,51 @@ def physics_substep(
     collision_data: CollisionData | None = None,
     static_collider_data: StaticColliderData | None = None,
     *,
+    external_forces: ArrayLike | None = None,
     backend: str = "auto",
 ) -> SimState:
     """One substep towards the state's goals. It searches for contacts anew: prefer `env_step`."""
-    return _advance(state, topology, constants, collision_data, static_collider_data, 1, backend)
+    return _advance(
+        state,
+        topology,
+        constants,
+        collision_data,
+        static_collider_data,
+        external_forces,
+        1,
+        backend,
+    )
 
 
 def env_step(
     state: SimState,
     topology: SpringTopology,
     constants: PhysicsConstants,
-    action: ArrayLike,
+    action: ArrayLike | None,
     actuator_info: ActuatorInfo,
     collision_data: CollisionData | None = None,
     static_collider_data: StaticColliderData | None = None,
     *,
+    external_forces: ArrayLike | None = None,
     physics_substeps: int = PHYSICS_UPDATES_PER_STEP,
     backend: str = "auto",
 ) -> SimState:
-    """One control step. The action is not clipped. Positions are NaN after a step that failed."""
-    state = set_actuator_goals(state, actuator_info, action)
+    """One control step. Positions are NaN after one that failed.
+
+    The action is not clipped; None keeps the state's goals. `external_forces`, (P, 2), are held
+    through the step.
+    """
+    if action is not None:
+        state = set_actuator_goals(state, actuator_info, action)
     return _advance(
-        state, topology, constants, collision_data, static_collider_data, physics_substeps, backend
+        state,
+        topology,
+        constants,
+        collision_data,
+        static_collider_data,
+        external_forces,
+        physics_substeps,
+        backend,
     )
 
 

@@ -87,6 +87,41 @@ _TASKS = {
     "BeamSlider-v0": _row(1000, (1, 1), _REACHING, r.slide, r.item_leaves_left, item="beam"),
 }
 
+_AIMS = {
+    "Walker-v0": "walk as far as possible on flat ground",
+    "BridgeWalker-v0": "cross a soft rope bridge",
+    "CaveCrawler-v0": "squeeze through a cave",
+    "UpStepper-v0": "climb stairs",
+    "DownStepper-v0": "go down stairs without tipping over",
+    "ObstacleTraverser-v0": "cross ever bumpier ground, upright",
+    "ObstacleTraverser-v1": "cross very bumpy ground",
+    "Hurdler-v0": "get over thin hurdles, upright",
+    "PlatformJumper-v0": "cross platforms at different heights",
+    "GapJumper-v0": "jump gaps between platforms",
+    "Traverser-v0": "cross a pit of loose blocks",
+    "Climber-v0": "climb a straight pipe",
+    "Climber-v1": "climb a pipe with soft patches",
+    "Climber-v2": "climb a pipe that bends",
+    "BidirectionalWalker-v0": "walk to random goals, left and right",
+    "Jumper-v0": "be as high as possible at the last step",
+    "Flipper-v0": "turn anticlockwise as often as possible",
+    "Balancer-v0": "stay on top of a pole",
+    "Balancer-v1": "get onto a pole and stay there",
+    "AreaMaximizer-v0": "cover the largest area",
+    "AreaMinimizer-v0": "cover the smallest area",
+    "WingspanMazimizer-v0": "grow as wide as possible",
+    "HeightMaximizer-v0": "grow as tall as possible",
+    "Carrier-v0": "carry a box",
+    "Carrier-v1": "carry a box down steps",
+    "Pusher-v0": "push a box that lies ahead",
+    "Pusher-v1": "move forward a box that lies behind",
+    "Thrower-v0": "throw a box",
+    "Lifter-v0": "lift a box out of a hole",
+    "Catcher-v0": "catch a box that falls from a random place",
+    "BeamToppler-v0": "knock a beam off its pegs",
+    "BeamSlider-v0": "slide a beam along its pegs",
+}
+
 TASK_IDS = tuple(_TASKS)
 
 
@@ -107,7 +142,7 @@ def _catcher_worlds(scene: EvoWorld) -> list[EvoWorld]:
 def _benchmark_task(task_id: str) -> Task:
     scene = load_scene(task_id)
     world = _catcher_worlds(scene) if task_id == "Catcher-v0" else scene
-    return Task(id=task_id, world=world, **_TASKS[task_id])
+    return Task(id=task_id, world=world, aim=_AIMS[task_id], **_TASKS[task_id])
 
 
 def get_task(task: str | Task) -> Task:

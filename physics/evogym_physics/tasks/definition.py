@@ -12,6 +12,8 @@ from jax import Array
 
 from evogym_physics.build.scenery import Scenery, check_room, scenery_of
 from evogym_physics.build.template import WorldTemplate, compile_world_template
+from evogym_physics.constants import PhysicsConstants
+from evogym_physics.engine.backend import BackendChoice, choose_backend
 from evogym_physics.errors import InputError
 from evogym_physics.tasks import observations
 from evogym_physics.tasks.observations import Block
@@ -63,6 +65,8 @@ class Task:
         item: the name of the moving object that `view.item` shows.
         memory: for a task that needs more than the present state.
         grid: the (rows, columns) of the bodies that it is usually searched with.
+        aim: what to do, in a few words.
+        allow_experimental_slopes: whether the world may hold slope cells.
     """
 
     id: str
@@ -75,6 +79,8 @@ class Task:
     item: str | None = None
     memory: Memory | None = None
     grid: tuple[int, int] = (5, 5)
+    aim: str = ""
+    allow_experimental_slopes: bool = False
 
     def __post_init__(self) -> None:
         if not self.worlds or not all(isinstance(world, EvoWorld) for world in self.worlds):
@@ -102,7 +108,12 @@ class Task:
 
     @cached_property
     def templates(self) -> tuple[WorldTemplate, ...]:
-        compiled = [compile_world_template(world, robot_name=None) for world in self.worlds]
+        compiled = [
+            compile_world_template(
+                world, None, allow_experimental_slopes=self.allow_experimental_slopes
+            )
+            for world in self.worlds
+        ]
         height, width = np.max([(template.grid_h, template.grid_w) for template in compiled], 0)
         return tuple(t._replace(grid_h=int(height), grid_w=int(width)) for t in compiled)
 
@@ -124,6 +135,15 @@ class Task:
                 f"the worlds of task {self.id!r} hold different objects. Give worlds that differ"
                 " only in where their objects stand."
             ) from None
+
+    def draw(self, key: Array) -> tuple[Array, Any]:
+        """All that is random in an episode: the index of its world, and the first memory."""
+        world_key, memory_key = jax.random.split(key)
+        index = jax.random.randint(world_key, (), 0, len(self.worlds), np.int32)
+        return index, self.memory and self.memory.start(memory_key)
+
+    def choose_backend(self, backend: str, constants: PhysicsConstants) -> BackendChoice:
+        return choose_backend(backend, constants, self.layouts.scenery.terrain)
 
     def check_fit(self, shape: tuple[int, ...]) -> None:
         """Refuses a grid that covers another object's cell at the spawn, as EvoGym does."""

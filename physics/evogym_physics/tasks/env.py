@@ -1,6 +1,7 @@
 """One robot on one task, with EvoGym's observations and actions, as pure functions."""
 
 from functools import partial
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import jax
@@ -13,7 +14,6 @@ from evogym_physics.build.instance import BuiltWorld, assemble_on_host
 from evogym_physics.build.mesh import Mesh
 from evogym_physics.build.render_info import render_info
 from evogym_physics.constants import PhysicsConstants, evogym_physics_constants
-from evogym_physics.engine.backend import choose_backend
 from evogym_physics.engine.stepping import full_state
 from evogym_physics.errors import InputError
 from evogym_physics.tasks import episode
@@ -51,7 +51,7 @@ def _settings(robot: Mesh, layouts: Layout, constants: PhysicsConstants, backend
 
 @partial(jax.jit, static_argnames="task")
 def _reset(task: Task, settings: Setting, key: Array) -> tuple[Array, Array, TaskState]:
-    world_index, memory = episode.draw(task, key)
+    world_index, memory = task.draw(key)
     setting = episode.pick(settings, world_index)
     motion, progress = episode.begin(setting, memory)
     observation, mask = observe(task.observation, episode.view_of(setting, motion, progress))
@@ -68,7 +68,12 @@ def _step(
         state.step_count, state.status, state.finished, state.sink_depth, state.memory
     )
     motion, progress, reward = episode.advance(
-        task, setting, Motion.of(state.sim_state), progress, goals, max_steps
+        task,
+        setting,
+        Motion.of(state.sim_state, setting.plan.constants),
+        progress,
+        goals,
+        max_steps,
     )
     is_kept = ~state.done & (progress.status <= Status.END_RULE)
     goals = jnp.where(is_kept, goals, state.sim_state.spring_rest_length_goal)
@@ -78,6 +83,16 @@ def _step(
 
 
 _take = jax.jit(lambda values, indices: values[indices])
+
+
+def actuated_cells(body: np.ndarray, source: str = "the body") -> np.ndarray:
+    """(H·W,) bool: the cells that take an action. There must be one."""
+    is_actuator = np.isin(body.ravel(), (H_ACT, V_ACT))
+    if not is_actuator.any():
+        raise InputError(
+            f"{source} has no cell that takes one action. Make one a {H_ACT} or a {V_ACT}."
+        )
+    return is_actuator
 
 
 class Env:
@@ -104,13 +119,16 @@ class Env:
     ) -> None:
         self.task = get_task(task)
         self.body = check_body(body, connections)
+        is_actuator = actuated_cells(self.body)
         self.task.check_fit(self.body.shape)
         self.max_steps = self.task.max_steps if max_steps is None else max_steps
-        if self.max_steps < 1:
-            raise InputError(f"max_steps is {max_steps}. Give 1 or more.")
-        self.constants = evogym_physics_constants() if constants is None else constants
-        self.backend = choose_backend(backend).name
-        self._is_float64 = jax.config.jax_enable_x64
+        if not isinstance(self.max_steps, Integral) or self.max_steps < 1:
+            raise InputError(f"max_steps is {max_steps!r}. Give a whole number of 1 or more.")
+        self.constants: PhysicsConstants = (
+            evogym_physics_constants() if constants is None else constants
+        )
+        self.backend = self.task.choose_backend(backend, self.constants).name
+        self._is_float64: bool = jax.enable_x64.value
 
         with jax.ensure_compile_time_eval():  # so that an Env can be made inside a jitted function
             cut_mesh = episode.cut_links_mesh(self.task, self.body, connections)
@@ -118,20 +136,15 @@ class Env:
             self._settings = _settings(self._robot, self.task.layouts, self.constants, self.backend)
             _, mask, _ = _reset(self.task, self._settings, jax.random.key(0))
             self._observed = jnp.asarray(np.flatnonzero(np.asarray(mask)))
-            is_actuator = np.isin(self.body.ravel(), (H_ACT, V_ACT))
             self._action_of_cell = jnp.asarray(np.maximum(np.cumsum(is_actuator) - 1, 0))
         self.n_actuators = int(is_actuator.sum())
         self.obs_dim = len(self._observed)
-        if self.n_actuators == 0:
-            raise InputError(
-                f"the body has no cell that takes one action. Make one a {H_ACT} or a {V_ACT}."
-            )
 
     def world_of(self, world_index: int = 0) -> BuiltWorld:
         """The tables that go with a state's `sim_state`, for stepping by hand and for drawing."""
         template = self.task.templates[world_index]
         with jax.enable_x64(self._is_float64), jax.ensure_compile_time_eval():
-            world = assemble_on_host(template, self._robot)
+            world = assemble_on_host(template, self._robot, body_width=self.body.shape[1])
         robot, order = jax.device_get((self._robot, world.robot_point_indices))
         drawn = render_info(template, robot, order, self.task.item)
         return world._replace(constants=self.constants, render_info=drawn)
@@ -162,7 +175,7 @@ class Env:
         return _take(observation, self._observed), state, reward, state.done
 
     def _check_precision(self) -> None:
-        if jax.config.jax_enable_x64 != self._is_float64:
+        if jax.enable_x64.value != self._is_float64:
             raise InputError(
                 "JAX's x64 mode has changed since this environment was made."
                 " Set the mode first, then make the environment."

@@ -13,6 +13,7 @@ from evogym_physics.build.grid import precompute_grid
 from evogym_physics.build.instance import assemble
 from evogym_physics.build.linked import linked_mesh, spread_over_grid
 from evogym_physics.build.mesh import Mesh
+from evogym_physics.build.tables import two_axis_actuators
 from evogym_physics.build.template import ROBOT_ID
 from evogym_physics.constants import HIGHEST_ACTION, LOWEST_ACTION, PhysicsConstants, Scalar
 from evogym_physics.engine.backend import make_plan, step
@@ -46,7 +47,7 @@ class Setting(NamedTuple):
     """What stays the same through an episode."""
 
     plan: Plan
-    actuators: ActuatorInfo  # one slot for each cell of the body's grid
+    actuators: ActuatorInfo  # two slots for each cell of the body's grid, horizontal first
     robot_order: Array  # (R,) int; the robot has the first R points
     item_points: Array  # int
     columns: StaticColumns | None
@@ -84,19 +85,12 @@ def pick(stacked: Any, index: Array) -> Any:
     return jax.tree.map(lambda table: table[0 if len(table) == 1 else index], stacked)
 
 
-def draw(task: Task, key: Array) -> tuple[Array, Any]:
-    """All that is random in an episode: the index of its world, and the task's first memory."""
-    world_key, memory_key = jax.random.split(key)
-    index = jax.random.randint(world_key, (), 0, len(task.worlds), jnp.int32)
-    return index, task.memory and task.memory.start(memory_key)
-
-
 def make_setting(robot: Mesh, layout: Layout, constants: PhysicsConstants, backend: str) -> Setting:
     world = assemble(robot, layout.scenery)
-    cells, terrain = world.collision_data, world.static_collider_data
+    cells, terrain, axes = world.collision_data, world.static_collider_data, world.per_axis_info
     return Setting(
         make_plan(world.sim_state, world.topology, constants, cells, terrain, backend=backend),
-        world.actuator_info,
+        two_axis_actuators(axes.h_spring_pairs, axes.v_spring_pairs, len(axes.spring_act_count)),
         world.robot_point_indices,
         jnp.asarray(layout.item_points) + len(robot.positions),
         layout.columns,
@@ -107,7 +101,7 @@ def begin(setting: Setting, memory: Any) -> tuple[Motion, Progress]:
     state = setting.plan.state
     depth = jnp.zeros((), state.positions.dtype)
     progress = Progress(jnp.int32(0), jnp.int32(Status.RUNNING), jnp.array(False), depth, memory)
-    return Motion.of(state), progress
+    return Motion.of(state, setting.plan.constants), progress
 
 
 def view_of(setting: Setting, motion: Motion, progress: Progress) -> View:
@@ -129,7 +123,10 @@ def view_of(setting: Setting, motion: Motion, progress: Progress) -> View:
 
 
 def goals_for(setting: Setting, cell_actions: Array) -> Array:
-    actions = jnp.clip(cell_actions.ravel(), LOWEST_ACTION, HIGHEST_ACTION)
+    """From one action for each cell, which drives all its axes, or from one for each axis."""
+    cells = len(setting.actuators.cell_spring_indices) // 2
+    actions = jnp.clip(cell_actions.reshape(cells, -1), LOWEST_ACTION, HIGHEST_ACTION)
+    actions = jnp.broadcast_to(actions, (cells, 2)).ravel()
     return actuator_goals(setting.plan.state.spring_init_rest_length, setting.actuators, actions)
 
 
@@ -141,10 +138,11 @@ def advance(
     goals: Array,
     max_steps: Array | int,
     max_sink_depth: Scalar = jnp.inf,
+    external_forces: Array | None = None,
 ) -> tuple[Motion, Progress, Array]:
     """One control step and its reward. An episode that has ended is frozen, and earns 0."""
     is_running = progress.status == Status.RUNNING
-    moved, report = step(setting.plan, motion, goals, is_running)
+    moved, report = step(setting.plan, motion, goals, is_running, external_forces=external_forces)
     is_dropped = report.unstable | report.non_finite | report.overflow
 
     updated = progress._replace(

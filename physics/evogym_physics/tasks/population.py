@@ -16,7 +16,6 @@ from numpy.typing import ArrayLike
 from evogym_physics.build.mesh import Mesh
 from evogym_physics.build.validity import jax_is_valid_body
 from evogym_physics.constants import PhysicsConstants, evogym_physics_constants
-from evogym_physics.engine.backend import choose_backend
 from evogym_physics.errors import InputError
 from evogym_physics.precision import use_precision
 from evogym_physics.tasks import episode
@@ -51,7 +50,7 @@ def _run_chunk(
     backend: str,
     record_positions: bool,
 ) -> EpisodeResult:
-    world_index, memory = episode.draw(task, key)
+    world_index, memory = task.draw(key)
     layout = episode.pick(layouts, world_index)
 
     def run(body: Array, params: Any) -> EpisodeResult:
@@ -142,7 +141,8 @@ def evaluate_policy(
         if np.any(bodies != bodies[0]):
             raise InputError("connections describe one body. Give copies of it, or leave them out.")
         cut_mesh = episode.cut_links_mesh(task, check_body(bodies[0], connections), connections)
-    backend = choose_backend(backend).name
+    constants = evogym_physics_constants() if constants is None else constants
+    backend = task.choose_backend(backend, constants).name
     size = _default_chunk_size(backend) if chunk_size is None else chunk_size
     steps = task.max_steps if max_steps is None else min(max_steps, task.max_steps)
     if min(size, steps) < 1:
@@ -155,7 +155,7 @@ def evaluate_policy(
                 cut_mesh,
                 task.layouts,
                 jax.random.key(0) if key is None else key,
-                jax.tree.map(float, evogym_physics_constants() if constants is None else constants),
+                jax.tree.map(float, constants),
                 np.int32(steps),
                 np.inf if max_sink_depth is None else float(max_sink_depth),
             )
@@ -191,11 +191,13 @@ def evaluate_actions(
     """Plays (N, T, H, W) actions, one for each cell, on (N, H, W) bodies.
 
     Actions are ignored where there is no actuator, and an episode whose actions run out ends as at
-    its time limit. The options are those of `evaluate_policy`.
+    its time limit. With a last axis of 2, each cell has a horizontal and a vertical action, which
+    CONTRACTILE cells need. The options are those of `evaluate_policy`.
     """
     bodies, actions = _check_bodies(bodies), _as_numbers(actions, "the actions")
     count, height, width = bodies.shape
-    if actions.ndim != 4 or actions.shape[1] == 0 or actions[:, 0].shape != bodies.shape:
+    step_shape = actions.shape[:1] + actions.shape[2:]
+    if step_shape not in (bodies.shape, (*bodies.shape, 2)) or actions.shape[1] == 0:
         raise InputError(
             f"actions has shape {actions.shape}. For these bodies give"
             f" ({count}, T, {height}, {width}): one for each cell at each of T steps."

@@ -8,6 +8,7 @@ from jax import Array
 
 from evogym_physics.constants import HIGHEST_ACTION, LOWEST_ACTION, Scalar
 from evogym_physics.engine.batching import any_in_batch
+from evogym_physics.errors import InputError
 from evogym_physics.tasks import episode
 from evogym_physics.tasks.definition import Task
 from evogym_physics.tasks.episode import Progress, Setting, Status
@@ -22,7 +23,7 @@ class Policy(Protocol):
         """The state that it carries through an episode, or None."""
 
     def act(self, params: Any, state: Any, view: View, step: Array) -> tuple[Any, Array]:
-        """The next state, and an action for each cell of the (H, W) grid."""
+        """The next state, and actions: (H, W), or (H, W, 2) with one for each axis of a cell."""
 
 
 class EpisodeResult(NamedTuple):
@@ -34,7 +35,9 @@ class EpisodeResult(NamedTuple):
     finished: Any  # bool, it reached the task's goal
     sink_depth: Any  # the deepest that a corner got into another object
     final_centre: Any  # (2,), the robot's
-    actions: Any = None  # (max_steps, H, W), clipped; only the first `steps` were used
+    actions: Any = (
+        None  # (max_steps, *the policy's shape), clipped; only the first `steps` were used
+    )
     positions: Any = None  # (max_steps + 1, P, 2); only the first `steps` + 1 mean anything
 
 
@@ -85,13 +88,21 @@ def run_episode(
             step, motion, progress, policy_state, carry.reward + reward, recorded, positions
         )
 
+    policy_state, first_step = policy.start(params), jnp.int32(0)
+    first_view = episode.view_of(setting, motion, progress)
+    action_shape = policy.act(params, policy_state, first_view, first_step)[1].shape
+    if action_shape not in (grid_shape, (*grid_shape, 2)):
+        raise InputError(
+            f"the controller gave actions of shape {action_shape}. For these bodies give"
+            f" {grid_shape}, or {(*grid_shape, 2)} with one for each axis."
+        )
     start = _Carry(
-        step=jnp.int32(0),
+        step=first_step,
         motion=motion,
         progress=progress,
-        policy_state=policy.start(params),
+        policy_state=policy_state,
         reward=jnp.where(is_valid, 0, jnp.nan).astype(real),
-        actions=jnp.ones((task.max_steps, *grid_shape), real),
+        actions=jnp.ones((task.max_steps, *action_shape), real),
         positions=jnp.stack([motion.positions]).repeat(task.max_steps + 1, axis=0)
         if record_positions
         else None,

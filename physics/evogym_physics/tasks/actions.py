@@ -1,0 +1,41 @@
+"""Between EvoGym's actions, one for each actuator, and actions laid out on the body's grid.
+
+Actuators count in reading order. A CONTRACTILE cell, which EvoGym lacks, takes two actions:
+horizontal, then vertical.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evogym_physics.errors import InputError
+from evogym_physics.world.voxels import CONTRACTILE, H_ACT, V_ACT
+
+
+def driven_axes(body: ArrayLike) -> np.ndarray:
+    """(..., H, W, 2) bool: whether each cell's horizontal and vertical axis takes an action."""
+    return np.stack([np.isin(body, (code, CONTRACTILE)) for code in (H_ACT, V_ACT)], axis=-1)
+
+
+def to_cell_actions(body: ArrayLike, actions: ArrayLike) -> np.ndarray:
+    """(..., actuators) to (..., H, W, 2), as `evaluate_actions` takes them."""
+    is_driven, values = driven_axes(body), np.asarray(actions, float)
+    if values.shape[-1:] != (is_driven.sum(),):
+        raise InputError(
+            f"the actions have shape {values.shape}; this body has {is_driven.sum()} actuators."
+            " Give one number for each on the last axis."
+        )
+    cell_actions = np.ones(values.shape[:-1] + is_driven.shape)
+    cell_actions[..., is_driven] = values
+    return cell_actions
+
+
+def from_cell_actions(body: ArrayLike, cell_actions: ArrayLike) -> np.ndarray:
+    """(T, H, W) or (T, H, W, 2) to (T, actuators)."""
+    is_driven, values = driven_axes(body), np.asarray(cell_actions, float)
+    if values.shape[1:] not in (is_driven.shape, is_driven.shape[:2]):
+        raise InputError(
+            f"the actions have shape {values.shape}; this body has shape {is_driven.shape[:2]}."
+            " Give (T, H, W) or (T, H, W, 2)."
+        )
+    per_axis = values if values.ndim == 4 else np.stack([values, values], axis=-1)
+    return per_axis[:, is_driven]

@@ -1,0 +1,27 @@
+// Stage 3, the other way: symplectic Euler.
+#pragma once
+
+#include "forces.h"
+#include "springs.h"
+
+namespace evogym {
+
+inline void advance_by_euler(Scene& scene, SpringPass& springs) {
+  const SpringPass::Points points = springs.points(scene);
+  for (int p = 0; p < scene.moving_points; p += 2) {
+    const Vec4 x = Vec4::load(&scene.position[p]);
+    points.place(p, x, x);
+  }
+  springs.run</*kSetsRestLengths=*/true>(scene);
+
+  const Acceleration acceleration(scene);
+  for (int p = 0; p < scene.moving_points; p += 2) {
+    const Vec4 dt = scene.constants.dt * Vec4::load(&scene.mobility[p]);
+    const Vec4 x = Vec4::load(&scene.position[p]), v = Vec4::load(&scene.velocity[p]);
+    const Vec4 new_v = v + dt * acceleration(p, points.earlier_pull(p), x, v);
+    new_v.store(&scene.velocity[p]);
+    (x + dt * new_v).store(&scene.position[p]);
+  }
+}
+
+}  // namespace evogym
