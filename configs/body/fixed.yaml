@@ -1,0 +1,2 @@
+# The body of robot=FILE. Only the controller evolves.
+_target_: evogym_search.bodies.FixedBody

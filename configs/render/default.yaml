@@ -1,0 +1,22 @@
+# How champion.gif looks. docs/rendering.md says what each setting means.
+width: 600
+height: 300
+fps: 50
+real_time: true
+frame_skip: 7
+show_grid: false
+show_edges: true
+dynamic_actuator_colors: true
+camera_padding: 0.3
+viewport_width: 4.0
+camera_mode: fit_robot
+camera_smoothing: 0.18
+supersample: 2
+grid_major_every: 5
+show_minor_grid: false
+edge_width_px: 2
+target_frames: null
+sim_time_per_step: null
+max_colors: 256
+optimize: false
+dither: true

@@ -1,0 +1,1 @@
+id: AreaMaximizer-v0

@@ -1,0 +1,1 @@
+id: Balancer-v0

@@ -1,0 +1,1 @@
+id: BeamSlider-v0

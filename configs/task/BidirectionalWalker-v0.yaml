@@ -1,0 +1,1 @@
+id: BidirectionalWalker-v0

@@ -1,0 +1,1 @@
+id: Carrier-v0

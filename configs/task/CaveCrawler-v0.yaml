@@ -1,0 +1,1 @@
+id: CaveCrawler-v0

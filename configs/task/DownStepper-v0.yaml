@@ -1,0 +1,1 @@
+id: DownStepper-v0

@@ -1,0 +1,1 @@
+id: Flipper-v0

@@ -1,0 +1,1 @@
+id: HeightMaximizer-v0

@@ -1,0 +1,1 @@
+id: Jumper-v0

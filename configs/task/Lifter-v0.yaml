@@ -1,0 +1,1 @@
+id: Lifter-v0

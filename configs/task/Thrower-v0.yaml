@@ -1,0 +1,1 @@
+id: Thrower-v0

@@ -1,0 +1,1 @@
+id: Traverser-v0

@@ -1,0 +1,1 @@
+id: UpStepper-v0

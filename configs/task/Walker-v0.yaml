@@ -1,0 +1,1 @@
+id: Walker-v0

@@ -1,0 +1,1 @@
+id: WingspanMazimizer-v0

@@ -1,0 +1,3 @@
+from evogym_search.cli import main
+
+main()

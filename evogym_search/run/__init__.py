@@ -1,0 +1,1 @@
+"""The generation loop, checkpoints and the run folder."""

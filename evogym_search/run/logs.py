@@ -1,0 +1,98 @@
+"""metrics.csv and individuals.csv."""
+
+import csv
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import evogym_physics as ep
+from evogym_search.evaluation import Evaluation
+from evogym_search.run.state import SearchState
+
+METRICS_FILE = "metrics.csv"
+METRICS = (
+    "generation",
+    "episodes",
+    "env_steps",
+    "seconds",
+    "best_fitness",
+    "mean_fitness",
+    "best_reward",
+)
+INDIVIDUALS = (
+    "id",
+    "parents",
+    "generation",
+    "operator",
+    "body",
+    "reward",
+    "fitness",
+    "status",
+    "steps",
+)
+
+
+def body_text(body: np.ndarray) -> str:
+    """Rows from the top, as "|03330|12421|". The bars keep a spreadsheet from reading a number."""
+    return "|" + "|".join("".join(map(str, row)) for row in body.tolist()) + "|"
+
+
+class Logs:
+    def __init__(self, folder: Path) -> None:
+        self._metrics, self._individuals = folder / METRICS_FILE, folder / "individuals.csv"
+        self._paths = self._metrics, self._individuals
+
+    def sizes(self) -> np.ndarray:
+        """In bytes, once all is on the disk."""
+        for path in filter(Path.exists, self._paths):
+            with path.open("ab") as stream:
+                os.fsync(stream.fileno())
+        return np.array([path.stat().st_size if path.exists() else 0 for path in self._paths])
+
+    def rewind(self, sizes: Sequence[int] | np.ndarray) -> None:
+        """Drops the rows written since `sizes`: their generations are about to be run again."""
+        for path, size in zip(self._paths, sizes, strict=True):
+            if path.exists() and path.stat().st_size > size:
+                os.truncate(path, size)
+
+    def add_generation(self, state: SearchState, evaluation: Evaluation) -> None:
+        scored = evaluation.fitness[np.isfinite(evaluation.fitness)]
+        mean = scored.mean() if len(scored) else np.nan
+        counts = state.generations - 1, state.episodes, state.env_steps, round(state.seconds, 3)
+        _append(self._metrics, METRICS, [(*counts, state.best.fitness, mean, state.best.reward)])
+
+    def add_individuals(
+        self,
+        generation: int,
+        first_id: int,
+        parents: np.ndarray,
+        operators: Sequence[str],
+        bodies: np.ndarray,
+        evaluation: Evaluation,
+    ) -> None:
+        rows = (
+            (
+                first_id + i,
+                parents[i] if parents[i] >= 0 else "",
+                generation,
+                operators[i],
+                body_text(bodies[i]),
+                evaluation.reward[i],
+                evaluation.fitness[i],
+                ep.Status(evaluation.status[i]).name.lower(),
+                evaluation.steps[i],
+            )
+            for i in range(len(bodies))
+        )
+        _append(self._individuals, INDIVIDUALS, rows)
+
+
+def _append(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    with path.open("a", newline="", encoding="utf-8") as stream:
+        writer = csv.writer(stream, lineterminator="\n")
+        if stream.tell() == 0:
+            writer.writerow(header)
+        writer.writerows(rows)

@@ -1,0 +1,146 @@
+"""From a configuration to a Task and, if the user gave one, a robot."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import evogym_physics as ep
+from evogym_search.checks import check_pair
+from evogym_search.config import Config
+from evogym_search.user_code import load_task_file
+
+# The rewards that `reward=` can name, and the benchmark task that each is taken from.
+REWARDS = {
+    "walk": "Walker-v0",
+    "climb": "Climber-v0",
+    "jump": "Jumper-v0",
+    "flip": "Flipper-v0",
+    "expand": "AreaMaximizer-v0",
+    "shrink": "AreaMinimizer-v0",
+    "widen": "WingspanMazimizer-v0",
+    "heighten": "HeightMaximizer-v0",
+    "carry": "Carrier-v0",
+    "push": "Pusher-v0",
+    "throw": "Thrower-v0",
+}
+
+
+class Robot(NamedTuple):
+    body: np.ndarray
+    connections: np.ndarray
+
+
+class Inputs(NamedTuple):
+    """What the files `robot=` and `world=` held."""
+
+    robot: Robot | None
+    world: ep.EvoWorld | None
+
+
+def read_inputs(robot_file: str | Path | None, world_file: str | Path | None) -> Inputs:
+    return Inputs(
+        None if robot_file is None else Robot(*ep.load_robot(robot_file)),
+        None if world_file is None else ep.EvoWorld.from_json(world_file),
+    )
+
+
+def _base_task(config: Config) -> ep.Task:
+    task = load_task_file(config.task.file) if config.task.file else ep.get_task(config.task.id)
+    if config.task.file and task.id in ep.TASK_IDS:
+        return dataclasses.replace(task, id=f"{task.id}-modified")
+    return task
+
+
+def _reward_source(config: Config, task: ep.Task) -> ep.Task:
+    if config.reward is None:
+        return task
+    if config.reward not in REWARDS:
+        raise ep.InputError(f"reward is {config.reward!r}. Use one of {', '.join(REWARDS)}.")
+    return ep.get_task(REWARDS[config.reward])
+
+
+def _item(config: Config, world: ep.EvoWorld, source: ep.Task) -> str | None:
+    if config.item is not None or source.item is None:
+        return config.item
+    loose = [name for name, obj in world.objects.items() if ep.FIXED not in obj.grid]
+    if source.item in loose or len(loose) == 1:
+        return source.item if source.item in loose else loose[0]
+    raise ep.InputError(
+        f"this reward follows an item, and the world has {len(loose)} loose objects {loose}."
+        " Name one with item=NAME, or choose another reward."
+    )
+
+
+def _free_spawn(world: ep.EvoWorld, grid: tuple[int, int]) -> tuple[int, int]:
+    """One cell in from the terrain's left end, on the lowest ground with room for the body."""
+    rows, columns = grid
+    is_taken = world.grid != ep.EMPTY
+    x = int(np.argmax(is_taken.any(axis=0))) + 1
+    is_blocked = np.append(is_taken[:, x : x + columns].any(axis=1), np.zeros(rows, bool))
+    ledges = (int(y) + 1 for y in np.flatnonzero(is_blocked))
+    return x, next((y for y in ledges if not is_blocked[y : y + rows].any()), 0)
+
+
+def _without_robot(world: ep.EvoWorld, source: str) -> tuple[ep.EvoWorld, ep.WorldObject | None]:
+    robots = [name for name, obj in world.objects.items() if ep.has_actuator(obj.grid)]
+    if len(robots) > 1:
+        raise ep.InputError(f"{source} holds several objects with actuators, {robots}. Keep one.")
+    terrain = world.copy()
+    return terrain, terrain.remove_object(robots[0]) if robots else None
+
+
+def body_grid(config: Config, task: ep.Task, robot: Robot | None) -> tuple[int, int]:
+    grid = config.body.get("grid")
+    if grid is not None:
+        grid = check_pair("body.grid", grid, "[rows,columns]", 1, ep.MAX_BODY_SIDE)
+    if robot is None:
+        return grid or task.grid
+    if grid not in (None, robot.body.shape):
+        raise ep.InputError(
+            f"body.grid is {list(grid)}, but the robot has shape {robot.body.shape}."
+            " Leave body.grid out, or pad the robot with empty cells."
+        )
+    return robot.body.shape[0], robot.body.shape[1]
+
+
+def build_task(config: Config, inputs: Inputs) -> tuple[ep.Task, Robot | None]:
+    """A task that differs from the benchmark's gets another id, so that no score is mistaken."""
+    task, robot = _base_task(config), inputs.robot
+    source = _reward_source(config, task)
+    changes: dict[str, Any] = {}
+    if inputs.world is not None:
+        terrain, drawn = _without_robot(inputs.world, str(config.world))
+        if robot is None and drawn is not None:
+            links = drawn.get_connections()
+            body = ep.check_body(
+                drawn.get_structure(), links, source=f"the robot in {config.world}"
+            )
+            robot = Robot(body, links)
+        spawn = drawn.pos if drawn else _free_spawn(terrain, body_grid(config, task, robot))
+        changes |= {
+            "world": terrain,
+            "spawn": spawn,
+            "allow_experimental_slopes": config.allow_slopes,
+        }
+    if inputs.world is not None or config.reward is not None:
+        # A finish line belongs to its terrain and its reward. A user's own task keeps its rules.
+        changes |= {name: getattr(source, name) for name in ("reward", "observation", "memory")}
+        changes |= {"end_rules": task.end_rules if config.task.file else ()}
+    if changes or config.item is not None:
+        changes["item"] = _item(config, changes.get("world", task.worlds[0]), source)
+    if config.spawn is not None:
+        changes["spawn"] = check_pair("spawn", config.spawn, "[x,y]", 0, ep.MAX_WORLD_SIDE - 1)
+    steps = config.episode_steps or task.max_steps
+    if (changes or steps > task.max_steps) and task.id in ep.TASK_IDS:
+        name = Path(config.world).stem if config.world else task.id
+        changes["id"] = f"{name}-modified" if name in ep.TASK_IDS else name
+    if changes or steps != task.max_steps:
+        task = dataclasses.replace(task, **changes, max_steps=steps)
+
+    try:
+        task.check_fit(body_grid(config, task, robot))
+    except ep.InputError as error:
+        raise ep.InputError(f"{config.robot}: {error}" if config.robot else str(error)) from None
+    return task, robot
