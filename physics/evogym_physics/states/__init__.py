@@ -1,0 +1,1 @@
+"""One view of state for any backend: voxels, objects, and recorded episodes."""
