@@ -1,0 +1,47 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import jax
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def _always_float64(float64):
+    """Only float64 follows EvoGym point by point."""
+
+
+@pytest.fixture(scope="module")
+def quick_compilation():
+    """For modules that compile much and run little. What they compiled is dropped afterwards."""
+    before = jax.config.read("jax_disable_most_optimizations")
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", before)
+    jax.clear_caches()
+
+
+@pytest.fixture(scope="module")
+def _threads(quick_compilation):
+    pool = ThreadPoolExecutor(2)
+    yield pool, {}
+    pool.shutdown(cancel_futures=True)
+
+
+@pytest.fixture
+def in_background(request, _threads):
+    """Gives `work(task_id)`, and starts on the test's other selected tasks so as to compile two at
+    a time."""
+    pool, futures = _threads
+
+    def in_float64(work, task_id):
+        with jax.enable_x64(True):  # the mode belongs to a thread
+            return work(task_id)
+
+    def result_of(work, task_id):
+        if (work, task_id) not in futures:
+            for item in request.session.items:
+                if getattr(item, "function", None) is request.function:
+                    other = item.callspec.params["task_id"]
+                    futures[work, other] = pool.submit(in_float64, work, other)
+        return futures[work, task_id].result()
+
+    return result_of
