@@ -21,17 +21,21 @@ from evogym_physics.build.template import (
 from evogym_physics.build.validity import jax_is_valid_body, jax_label_pieces
 from evogym_physics.constants import (
     PhysicsConstants,
+    check_constants,
     default_physics_constants,
     evogym_physics_constants,
+    stiction_physics_constants,
 )
 from evogym_physics.engine.backend import choose_backend, make_plan, step
 from evogym_physics.engine.contact import (
-    is_self_colliding,
     resolve_collisions,
     resolve_static_collisions,
 )
+from evogym_physics.engine.euler import symplectic_euler_step
+from evogym_physics.engine.instability import is_self_colliding
 from evogym_physics.engine.integrator import compute_forces, rk4_step
 from evogym_physics.engine.limits import resolve_edge_constraints
+from evogym_physics.engine.per_axis import set_per_axis_goals, set_per_axis_goals_compact
 from evogym_physics.engine.springs import set_actuator_goals, update_actuators
 from evogym_physics.engine.stepping import env_step, make_episode_step, physics_substep
 from evogym_physics.errors import InputError
@@ -40,12 +44,39 @@ from evogym_physics.render.config import RenderConfig
 from evogym_physics.render.files import save_animation, save_gif
 from evogym_physics.render.frames import RenderStepOutput, render_episode, render_frame
 from evogym_physics.render.rollouts import make_render_episode_step, render_top_k, rerun_top_k
+from evogym_physics.states.measure import object_in_view, object_states, robot_state, voxels_in_view
+from evogym_physics.states.recording import record
+from evogym_physics.states.trajectory import Trajectory
+from evogym_physics.states.types import ObjectState, RobotState, Snapshot
 from evogym_physics.tasks import observations, rewards
+from evogym_physics.tasks.actions import from_cell_actions, to_cell_actions
+from evogym_physics.tasks.base_env import EvoGymBaseEnv, StepOutput, make_task_episode_step
 from evogym_physics.tasks.catalogue import TASK_IDS, get_task
 from evogym_physics.tasks.definition import EndRule, Memory, Task
+from evogym_physics.tasks.deformation import compute_deformation, get_deformation_obs
 from evogym_physics.tasks.env import Env, TaskState, make
 from evogym_physics.tasks.episode import Status
 from evogym_physics.tasks.geometry import compute_orientation
+from evogym_physics.tasks.named import (
+    BridgeWalkerV0,
+    ClimberEnvState,
+    ClimberV0,
+    EnvState,
+    HeightMaximizerV0,
+    JumperEnvState,
+    JumperV0,
+    OrientedEnvState,
+    ShapeEnvState,
+    UpStepperV0,
+    WalkerV0,
+    WingspanMaximizerV0,
+    make_bridge_walker_episode_step,
+    make_climber_episode_step,
+    make_jumper_episode_step,
+    make_shape_episode_step,
+    make_upstepper_episode_step,
+    make_walker_episode_step,
+)
 from evogym_physics.tasks.observations import get_relative_pos_obs, get_vel_com_obs
 from evogym_physics.tasks.population import evaluate_actions, evaluate_policy
 from evogym_physics.tasks.rollout import EpisodeResult, Policy
@@ -72,52 +103,84 @@ from evogym_physics.world.bodies import (
 from evogym_physics.world.body_files import load_body, load_robot
 from evogym_physics.world.evoworld import EvoWorld
 from evogym_physics.world.objects import WorldObject
-from evogym_physics.world.voxels import CONTRACTILE, EMPTY, FIXED, H_ACT, RIGID, SOFT, V_ACT
+from evogym_physics.world.voxels import (
+    CONTRACTILE,
+    EMPTY,
+    FIXED,
+    H_ACT,
+    MAX_BODY_SIDE,
+    MAX_WORLD_SIDE,
+    RIGID,
+    SOFT,
+    V_ACT,
+)
 
 __all__ = [
     "CONTRACTILE",
     "EMPTY",
     "FIXED",
     "H_ACT",
+    "MAX_BODY_SIDE",
+    "MAX_WORLD_SIDE",
     "RIGID",
     "SOFT",
     "TASK_IDS",
     "V_ACT",
     "ActuatorInfo",
+    "BridgeWalkerV0",
     "BuiltWorld",
+    "ClimberEnvState",
+    "ClimberV0",
     "CollisionData",
     "DeformationInfo",
     "EndRule",
     "Env",
+    "EnvState",
     "EpisodeResult",
+    "EvoGymBaseEnv",
     "EvoWorld",
     "GridData",
+    "HeightMaximizerV0",
     "InputError",
+    "JumperEnvState",
+    "JumperV0",
     "Memory",
     "Motion",
+    "ObjectState",
     "ObjectTemplate",
+    "OrientedEnvState",
     "PerAxisActuatorInfo",
     "PhysicsConstants",
     "Policy",
     "RenderConfig",
     "RenderInfo",
     "RenderStepOutput",
+    "RobotState",
+    "ShapeEnvState",
     "SimState",
+    "Snapshot",
     "SpringTopology",
     "StaticColliderData",
     "Status",
+    "StepOutput",
     "StepReport",
     "Task",
     "TaskState",
+    "Trajectory",
+    "UpStepperV0",
     "View",
+    "WalkerV0",
+    "WingspanMaximizerV0",
     "WorldObject",
     "WorldTemplate",
     "WorldTemplateSet",
     "check_body",
+    "check_constants",
     "choose_backend",
     "choose_precision",
     "compile_world_template",
     "compile_world_templates",
+    "compute_deformation",
     "compute_forces",
     "compute_orientation",
     "constants",
@@ -127,6 +190,8 @@ __all__ = [
     "evaluate_actions",
     "evaluate_policy",
     "evogym_physics_constants",
+    "from_cell_actions",
+    "get_deformation_obs",
     "get_floor_obs",
     "get_full_connectivity",
     "get_relative_pos_obs",
@@ -147,12 +212,22 @@ __all__ = [
     "load_body",
     "load_robot",
     "make",
+    "make_bridge_walker_episode_step",
+    "make_climber_episode_step",
     "make_episode_step",
+    "make_jumper_episode_step",
     "make_plan",
     "make_render_episode_step",
+    "make_shape_episode_step",
+    "make_task_episode_step",
+    "make_upstepper_episode_step",
+    "make_walker_episode_step",
+    "object_in_view",
+    "object_states",
     "observations",
     "physics_substep",
     "precompute_grid",
+    "record",
     "render_episode",
     "render_frame",
     "render_top_k",
@@ -162,11 +237,18 @@ __all__ = [
     "resolve_static_collisions",
     "rewards",
     "rk4_step",
+    "robot_state",
     "sample_robot",
     "save_animation",
     "save_gif",
     "set_actuator_goals",
+    "set_per_axis_goals",
+    "set_per_axis_goals_compact",
     "step",
+    "stiction_physics_constants",
+    "symplectic_euler_step",
+    "to_cell_actions",
     "update_actuators",
     "use_precision",
+    "voxels_in_view",
 ]

@@ -42,7 +42,7 @@ class RenderConfig:
     target_frames: int | None = None  # skip more steps, to have at most this many frames
     sim_time_per_step: float | None = None  # seconds; None is the standard 0.003
     max_colors: int = 256  # in a GIF's palette
-    optimize: bool = False  # a smaller file, written more slowly
+    optimize: bool = False  # try harder for a small file
     dither: bool = True  # of colours missing from a GIF's palette; never of flat fills
 
     def __setattr__(self, name: str, value: Any) -> None:

@@ -1,5 +1,6 @@
 """Writing GIF, WebP and PNG files. A reader never sees half of one."""
 
+import io
 import uuid
 from collections.abc import Iterable
 from os import PathLike
@@ -20,18 +21,25 @@ SUFFIXES = (".gif", ".webp", ".png")
 GIF_TICK_MS = 10  # a GIF counts time in these
 
 
-def _durations(count: int, config: RenderConfig, tick_ms: int) -> list[int]:
-    """Whole ticks for each frame. Rounding the running time keeps the errors from adding up."""
-    ends = np.round(np.arange(count + 1) * frame_ms(config) / tick_ms).astype(int)
-    return (np.diff(ends) * tick_ms).tolist()
+def _looping(later_frames: list[Image.Image], config: RenderConfig, tick_ms: int) -> dict[str, Any]:
+    """Pillow's options for an animation. Rounding the running time keeps errors from adding up."""
+    ticks = np.round(np.arange(len(later_frames) + 2) * frame_ms(config) / tick_ms).astype(int)
+    durations = (np.diff(ticks) * tick_ms).tolist()
+    return {"save_all": True, "append_images": later_frames, "duration": durations, "loop": 0}
 
 
-def _write(image: Image.Image, path: Path, file_format: str, **options: Any) -> str:
+def _encoded(image: Image.Image, file_format: str, **options: Any) -> bytes:
+    buffer = io.BytesIO()
+    image.save(buffer, file_format, **options)
+    return buffer.getvalue()
+
+
+def _write(contents: bytes, path: Path) -> str:
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            image.save(draft, file_format, **options)
+            draft.write_bytes(contents)
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
@@ -52,17 +60,12 @@ def save_gif(
         raise InputError(f"the frames for {path} are not Pillow images of one size. Give such.")
     images = [image if image.mode == "RGB" else image.convert("RGB") for image in images]
     first, *others = with_one_palette(images, config.max_colors, config.dither)
-    return _write(
-        first,
-        Path(path),
-        "GIF",
-        save_all=True,
-        append_images=others,
-        duration=_durations(len(images), config, GIF_TICK_MS),
-        loop=0,
-        palette=bytes(first.getpalette() or ()),  # or every frame would get a copy of its own
-        optimize=config.optimize,
-    )
+    options = _looping(others, config, GIF_TICK_MS)
+    options["palette"] = bytes(first.getpalette() or ())  # or each frame gets a copy of its own
+    # Pillow optimises by making unchanged pixels transparent, which a moving camera can defeat.
+    ways = (False, True) if config.optimize else (False,)
+    candidates = [_encoded(first, "GIF", optimize=way, **options) for way in ways]
+    return _write(min(candidates, key=len), Path(path))
 
 
 def save_animation(
@@ -92,9 +95,8 @@ def save_animation(
     if suffix == ".gif":
         return save_gif(frames, path, config)
     if suffix == ".png":
-        return _write(frames[0], path, "PNG", optimize=config.optimize)
+        return _write(_encoded(frames[0], "PNG", optimize=config.optimize), path)
     # For lossless WebP, quality and method set the effort spent on compression.
     effort = {"quality": 80, "method": 4} if config.optimize else {"quality": 25, "method": 1}
-    timing = {"duration": _durations(len(frames), config, 1), "loop": 0}
-    animation = {"save_all": True, "append_images": frames[1:], **timing}
-    return _write(frames[0], path, "WEBP", lossless=True, **animation, **effort)
+    options = _looping(frames[1:], config, 1) | effort
+    return _write(_encoded(frames[0], "WEBP", lossless=True, **options), path)

@@ -3,32 +3,23 @@
 from collections.abc import Callable
 from numbers import Integral
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from numpy.typing import ArrayLike
 
-from evogym_physics.build.instance import BuiltWorld
 from evogym_physics.build.render_info import RenderInfo
 from evogym_physics.errors import InputError
 from evogym_physics.render.config import RenderConfig
 from evogym_physics.render.files import save_gif
 from evogym_physics.render.frames import RenderStepOutput, as_shaped, render_episode
+from evogym_physics.tasks.env import Env
 
 
-class Environment(Protocol):
-    """What `make` returns, or one of the named environments."""
-
-    def step(self, state: Any, action: Any) -> tuple[Array, Any, Array, Array]: ...
-
-    def world_of(self, world_index: int = 0) -> BuiltWorld: ...
-
-
-def make_render_episode_step(
-    env: Environment,
-) -> Callable[[Any, Array], tuple[Any, RenderStepOutput]]:
+def make_render_episode_step(env: Env) -> Callable[[Any, Array], tuple[Any, RenderStepOutput]]:
     """`env.step` as a body for `jax.lax.scan`: (state, action) -> (state, RenderStepOutput)."""
 
     def episode_step(state: Any, action: Array) -> tuple[Any, RenderStepOutput]:
@@ -83,7 +74,7 @@ def render_top_k(
 
 
 def rerun_top_k(
-    env: Environment,
+    env: Env,
     init_state: Any,
     all_actions: ArrayLike,
     rewards: ArrayLike,
@@ -103,7 +94,8 @@ def rerun_top_k(
     paths = []
     for rank, index in enumerate(_best(rewards, population, k)):
         state = _member(init_state, index) if batch else init_state
-        _, outputs = jax.lax.scan(episode_step, state, jax.numpy.asarray(actions[:, index]))
-        info = env.world_of(int(state.world_index)).render_info
+        _, outputs = jax.lax.scan(episode_step, state, jnp.asarray(actions[:, index]))
+        world_index = getattr(state, "world_index", 0)  # the named classes have one world
+        info = env.world_of(int(world_index)).render_info
         paths.append(_save_ranked(outputs, info, config, generation, rank))
     return paths

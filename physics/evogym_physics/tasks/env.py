@@ -132,13 +132,15 @@ class Env:
 
         with jax.ensure_compile_time_eval():  # so that an Env can be made inside a jitted function
             cut_mesh = episode.cut_links_mesh(self.task, self.body, connections)
-            self._robot = cut_mesh or episode.robot_mesh(self.task, self.body)
-            self._settings = _settings(self._robot, self.task.layouts, self.constants, self.backend)
+            self._robot: Mesh = cut_mesh or episode.robot_mesh(self.task, self.body)
+            self._settings: Setting = _settings(
+                self._robot, self.task.layouts, self.constants, self.backend
+            )
             _, mask, _ = _reset(self.task, self._settings, jax.random.key(0))
-            self._observed = jnp.asarray(np.flatnonzero(np.asarray(mask)))
-            self._action_of_cell = jnp.asarray(np.maximum(np.cumsum(is_actuator) - 1, 0))
-        self.n_actuators = int(is_actuator.sum())
-        self.obs_dim = len(self._observed)
+            self._observed: Array = jnp.asarray(np.flatnonzero(np.asarray(mask)))
+            self._action_of_cell: Array = jnp.asarray(np.maximum(np.cumsum(is_actuator) - 1, 0))
+        self.n_actuators: int = int(is_actuator.sum())
+        self.obs_dim: int = len(self._observed)
 
     def world_of(self, world_index: int = 0) -> BuiltWorld:
         """The tables that go with a state's `sim_state`, for stepping by hand and for drawing."""

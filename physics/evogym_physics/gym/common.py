@@ -1,0 +1,97 @@
+"""What the single and the vector environment share: spaces, limits, checks and the screen."""
+
+import warnings
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.spaces import Box
+
+from evogym_physics.constants import HIGHEST_ACTION, LOWEST_ACTION
+from evogym_physics.errors import InputError
+from evogym_physics.gym.simulation import NO_LIMIT, Simulation
+from evogym_physics.render.config import RenderConfig
+from evogym_physics.render.frames import render_frame
+from evogym_physics.tasks.definition import Task
+
+OBSERVATION_BOUND = 100.0  # EvoGym declares it, and nothing enforces it
+IMAGE_MODES = ("rgb_array", "img")
+WINDOW_MODES = ("human", "screen")
+METADATA = {"render_modes": list(IMAGE_MODES), "render_fps": 50}
+
+
+class NotResetError(InputError, ResetNeeded):
+    def __init__(self, message: str = "no episode has begun. Call reset() first.") -> None:
+        super().__init__(message)
+
+
+def observation_box(size: int) -> Box:
+    return Box(-OBSERVATION_BOUND, OBSERVATION_BOUND, (size,), np.float64)
+
+
+def action_box(size: int) -> Box:
+    return Box(LOWEST_ACTION, HIGHEST_ACTION, (size,), np.float64)
+
+
+def step_limit(task: Task, max_episode_steps: int | None) -> int:
+    if max_episode_steps is None:
+        return task.max_steps
+    if max_episode_steps == -1:
+        return NO_LIMIT
+    if not isinstance(max_episode_steps, Integral) or max_episode_steps < 1:
+        raise InputError(
+            f"max_episode_steps is {max_episode_steps!r}. Give 1 or more, or -1 for no limit."
+        )
+    return min(max_episode_steps, NO_LIMIT)
+
+
+def checked_action(action: Any, shape: tuple[int, ...]) -> np.ndarray:
+    try:
+        values = np.asarray(action, np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"the action is {action!r}. Give numbers, of shape {shape}.") from None
+    if values.shape != shape:
+        raise InputError(f"the action has shape {values.shape}. Give the action space's, {shape}.")
+    return values
+
+
+def _render_config(options: Mapping[str, Any] | RenderConfig | None) -> RenderConfig:
+    if isinstance(options, RenderConfig):
+        return options
+    config = RenderConfig()
+    for name, value in (options or {}).items():
+        if name in ("hide_grid", "hide_edges"):
+            setattr(config, name.replace("hide", "show"), not value)
+        elif name not in ("verbose", "hide_background", "hide_voxels"):  # EvoGym's; no effect here
+            setattr(config, name, value)
+    return config
+
+
+class Screen:
+    """Draws a simulation's members, each under a camera of its own."""
+
+    def __init__(self, mode: str | None, options: Mapping[str, Any] | RenderConfig | None) -> None:
+        if mode in WINDOW_MODES:
+            warnings.warn(
+                f"render_mode={mode!r} shows nothing, since this simulator opens no window."
+                ' Use "rgb_array", and call render() for an image.',
+                stacklevel=4,
+            )
+        elif mode is not None and mode not in IMAGE_MODES:
+            raise InputError(f'render_mode is {mode!r}. Use "rgb_array" or None.')
+        self.gives_images = mode in IMAGE_MODES
+        self._config = _render_config(options)
+        self._cameras: dict[int, np.ndarray] = {}
+
+    def restart(self, member: int) -> None:
+        self._cameras.pop(member, None)
+
+    def images(self, simulation: Simulation) -> tuple[np.ndarray, ...]:
+        images = []
+        for member, positions in enumerate(simulation.positions()):
+            info, camera = simulation.render_info(member), self._cameras.get(member)
+            image, self._cameras[member] = render_frame(positions, info, self._config, None, camera)
+            images.append(np.array(image))
+        return tuple(images)
