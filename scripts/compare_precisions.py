@@ -6,6 +6,7 @@ Single episodes part, since the physics is chaotic. What should agree is the dis
 import argparse
 import sys
 
+import jax
 import numpy as np
 
 import evogym_physics as ep
@@ -22,10 +23,12 @@ def kolmogorov_smirnov(first: np.ndarray, second: np.ndarray) -> float:
 
 def compare(task: ep.Task, count: int, steps: int, backend: str) -> None:
     bodies, actions = random_workload(task, count, steps)
-    results = {
-        precision: ep.evaluate_actions(task, bodies, actions, backend=backend, precision=precision)
-        for precision in ("float32", "float64")
-    }
+    results = {}
+    for precision in "float32", "float64":
+        jax.clear_caches()  # JAX remembers NumPy tables with the other precision's integer type
+        results[precision] = ep.evaluate_actions(
+            task, bodies, actions, backend=backend, precision=precision
+        )
     is_scored = np.all([np.isfinite(result.reward) for result in results.values()], axis=0)
     if is_scored.sum() < 2:
         raise ep.InputError("fewer than 2 bodies have a return in both precisions. Give more.")
