@@ -5,9 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from evogym_physics import InputError
+from evogym_physics import InputError, storage
 from evogym_search.run.archives import (
-    DamagedFileError,
     flatten,
     read_archive,
     unflatten,
@@ -25,7 +24,6 @@ def _newest_first(folder: Path) -> list[Path]:
 
 def save_checkpoint(folder: Path, state: SearchState, log_sizes: np.ndarray) -> None:
     """`log_sizes` lets a resumed run drop the rows that were written after this."""
-    folder.mkdir(exist_ok=True)
     path = folder / f"generation_{state.generations:010d}.npz"
     write_archive(path, flatten("state", state) | {"log_sizes": log_sizes}, CHECKPOINT_VERSION)
     # Newer names can only be damaged files that a resume passed over: they must not count.
@@ -40,7 +38,7 @@ def load_checkpoint(folder: Path, template: SearchState) -> tuple[SearchState, n
         try:
             arrays = read_archive(path, CHECKPOINT_VERSION)
             return unflatten("state", template, arrays), arrays["log_sizes"]
-        except DamagedFileError:
+        except storage.DamagedFileError:
             logging.getLogger("evogym_search").warning("%s is damaged: trying an older one.", path)
         except KeyError as error:
             raise InputError(

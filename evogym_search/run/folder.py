@@ -13,9 +13,8 @@ import numpy as np
 import yaml
 from omegaconf import OmegaConf
 
-from evogym_physics import InputError
+from evogym_physics import InputError, storage
 from evogym_search.config import CONFIG_VERSION, Config
-from evogym_search.run.archives import check_version, replacing
 from evogym_search.tasks import Inputs, read_inputs
 
 DEFAULT_PARENT = Path("results/runs")
@@ -77,7 +76,7 @@ def held(folder: Path) -> Iterator[None]:
 
 
 def save_config(folder: Path, config: Config) -> None:
-    with replacing(folder / CONFIG_FILE) as stream:
+    with storage.replacing(folder / CONFIG_FILE) as stream:
         stream.write(OmegaConf.to_yaml(OmegaConf.structured(config)).encode())
 
 
@@ -91,7 +90,7 @@ def load_saved_config(folder: Path) -> dict[str, Any]:
         saved = None
     if not isinstance(saved, dict):
         raise InputError(f"{path} is not a run's configuration. Undo any edits to it.")
-    check_version(path, saved.get("format_version"), CONFIG_VERSION)
+    storage.check_version(path, saved.get("format_version"), CONFIG_VERSION, "Give a run folder.")
     return saved
 
 

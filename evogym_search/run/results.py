@@ -11,7 +11,7 @@ import numpy as np
 
 import evogym_physics as ep
 from evogym_search.report.plot import plot_fitness
-from evogym_search.run.archives import flatten, replacing
+from evogym_search.run.archives import flatten
 from evogym_search.run.champion import CHAMPION_FILE, Champion
 from evogym_search.run.experiment import Experiment
 from evogym_search.run.logs import METRICS_FILE
@@ -99,10 +99,10 @@ def write_results(
         "precision": config.precision,
         "versions": {"python": platform.python_version()} | {p: version(p) for p in packages},
     }
-    with replacing(folder / "summary.json") as stream:
+    with ep.storage.replacing(folder / "summary.json") as stream:
         stream.write(json.dumps(summary, indent=2).encode() + b"\n")
     if (folder / METRICS_FILE).exists():
-        with replacing(folder / "fitness.png") as stream:
+        with ep.storage.replacing(folder / "fitness.png") as stream:
             plot_fitness(folder / METRICS_FILE, experiment.task.id, stream)
     if champion is not None:
         champion.render(folder / "champion.gif", experiment.render)

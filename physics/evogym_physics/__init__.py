@@ -1,6 +1,6 @@
 """Evolution Gym's physics and tasks in JAX. The names here are the public ones."""
 
-from evogym_physics import constants
+from evogym_physics import constants, storage
 from evogym_physics.build.dense import (
     jax_build_actuator_info,
     jax_build_collision_data,
@@ -246,6 +246,7 @@ __all__ = [
     "set_per_axis_goals_compact",
     "step",
     "stiction_physics_constants",
+    "storage",
     "symplectic_euler_step",
     "to_cell_actions",
     "update_actuators",

@@ -17,6 +17,7 @@ from evogym_physics.build.grid import GridData
 from evogym_physics.build.mesh import CELL_SPRING_CORNERS, Mesh, corner_xs, corner_ys
 from evogym_physics.constants import CELL_SIZE, Scalar
 from evogym_physics.errors import InputError
+from evogym_physics.precision import fresh
 from evogym_physics.types import (
     ActuatorInfo,
     CollisionData,
@@ -35,7 +36,7 @@ from evogym_physics.world.voxels import (
 )
 
 # The compass direction, 0 to 7, in which each of a cell's six springs leaves its two ends.
-_DIRECTIONS = np.array([[0, 4], [2, 6], [0, 4], [2, 6], [1, 5], [3, 7]])
+_DIRECTIONS = np.array([[0, 4], [2, 6], [0, 4], [2, 6], [1, 5], [3, 7]], np.int32)
 
 
 def _cell_types(morphology: ArrayLike, grid: GridData, name: str = "the body") -> Array:
@@ -100,7 +101,7 @@ def dense_mesh(
     return Mesh(
         positions=positions,
         spring_ends=spring_ends,
-        spring_lengths=grid.spring_rest_length,
+        spring_lengths=fresh(grid.spring_rest_length),
         point_springs=point_springs,
         rigid_schedule=jnp.where(is_rigid_side, cell_springs[cell, side], -1),
         cell_types=types,

@@ -18,6 +18,7 @@ from evogym_physics.build.scenery import Scenery, check_room, scenery_of
 from evogym_physics.build.template import ROBOT_ID, WorldTemplate, check_stiffness_scale
 from evogym_physics.constants import PhysicsConstants, Scalar, default_physics_constants
 from evogym_physics.errors import InputError
+from evogym_physics.precision import fresh
 from evogym_physics.types import (
     ActuatorInfo,
     CollisionData,
@@ -105,7 +106,7 @@ def assemble_on_host(
 
     Only a linked mesh whose cells all lie in one row needs `body_width`.
     """
-    world = _compiled_assemble(robot, scenery_of(template), scale)
+    world = _compiled_assemble(fresh(robot), scenery_of(template), scale)
     robot, actuators, deformation, order, mask = jax.device_get(
         (
             robot,

@@ -13,7 +13,7 @@ from evogym_physics.types import BOTTOM, LEFT, RIGHT, TOP
 DIAGONAL_LENGTH = float(np.sqrt(CELL_SIZE**2 + CELL_SIZE**2))
 
 # A cell's six springs as pairs of its corners: bottom, right, top, left, then the diagonals.
-CELL_SPRING_CORNERS = np.array([[0, 1], [1, 2], [3, 2], [0, 3], [0, 2], [1, 3]])
+CELL_SPRING_CORNERS = np.array([[0, 1], [1, 2], [3, 2], [0, 3], [0, 2], [1, 3]], np.int32)
 
 # The order in which EvoGym numbers a cell's corners: top left, top right, bottom left and right.
 CORNER_NUMBERING = (3, 2, 0, 1)

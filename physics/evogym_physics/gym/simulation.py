@@ -139,7 +139,7 @@ class Simulation:
         return carried, mask
 
     def step(self, cell_actions: np.ndarray, seeds: np.ndarray) -> Outcome:
-        """Actions are (N, H·W). Seeds are (N,) int32: a member with one starts anew instead."""
+        """Actions are (N, slots). Seeds are (N,) int32: a member with one starts anew instead."""
         with jax.enable_x64(self._is_float64):
             if len(self._task.worlds) > 1 and (seeds != CARRY_ON).any():
                 self._seeds = np.where(seeds == CARRY_ON, self._seeds, seeds)

@@ -12,9 +12,9 @@ from evogym_physics.constants import PhysicsConstants
 from evogym_physics.gym import common
 from evogym_physics.gym.simulation import CARRY_ON, SEED_COUNT, Simulation
 from evogym_physics.render.config import RenderConfig
+from evogym_physics.tasks.actions import action_slots
 from evogym_physics.tasks.catalogue import get_task
 from evogym_physics.tasks.definition import Task
-from evogym_physics.tasks.env import actuated_cells
 from evogym_physics.tasks.episode import Status
 from evogym_physics.world.bodies import check_body
 
@@ -58,7 +58,8 @@ class TaskEnv(gymnasium.Env[np.ndarray, np.ndarray]):
         self.metadata = dict(self.metadata)  # gymnasium's vector environments write into it
         self.render_mode = render_mode
         self.status: Status | None = None
-        self._actuated = np.flatnonzero(actuated_cells(self.body))
+        self._slots = action_slots(self.body[None])
+        self._actuated = np.flatnonzero(self._slots)
         self._screen = common.Screen(render_mode, render_options)
         self._simulation = Simulation(
             self.task,
@@ -86,7 +87,7 @@ class TaskEnv(gymnasium.Env[np.ndarray, np.ndarray]):
         return *self._advance(common.checked_action(action, self._actuated.shape), CARRY_ON), {}
 
     def _advance(self, action: ArrayLike, seed: int) -> tuple[np.ndarray, float, bool, bool]:
-        cell_actions = np.ones((1, self.body.size))
+        cell_actions = np.ones(self._slots.shape)
         cell_actions[0, self._actuated] = action
         outcome = self._simulation.step(cell_actions, np.array([seed], np.int32))
         self.status = Status(outcome.statuses.item())

@@ -15,9 +15,9 @@ from evogym_physics.errors import InputError
 from evogym_physics.gym import common
 from evogym_physics.gym.simulation import CARRY_ON, SEED_COUNT, Outcome, Simulation
 from evogym_physics.render.config import RenderConfig
+from evogym_physics.tasks.actions import action_slots
 from evogym_physics.tasks.catalogue import get_task
 from evogym_physics.tasks.definition import Task
-from evogym_physics.tasks.env import actuated_cells
 from evogym_physics.world.bodies import check_body
 
 
@@ -81,7 +81,7 @@ class TaskVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         self._screen = common.Screen(render_mode, render_options)
         self._generators = [seeding.np_random()[0] for _ in self.bodies]
         self._has_ended = np.zeros(self.num_envs, bool)
-        actuated = np.stack([actuated_cells(b, f"body {i}") for i, b in enumerate(self.bodies)])
+        self._slots = actuated = action_slots(self.bodies)
         self._simulation = Simulation(
             self.task,
             self.bodies,
@@ -135,7 +135,7 @@ class TaskVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         for member in np.flatnonzero(restarts).tolist():
             seeds[member] = self._generators[member].integers(SEED_COUNT)
             self._screen.restart(member)
-        cell_actions = np.ones((self.num_envs, self.bodies[0].size))
+        cell_actions = np.ones(self._slots.shape)
         cell_actions[:, self._actuated] = actions
         outcome = self._simulation.step(cell_actions, seeds)
         self.statuses, self._has_ended = outcome.statuses, outcome.terminated | outcome.truncated

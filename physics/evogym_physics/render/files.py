@@ -1,7 +1,6 @@
 """Writing GIF, WebP and PNG files. A reader never sees half of one."""
 
 import io
-import uuid
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
@@ -16,6 +15,7 @@ from evogym_physics.errors import InputError
 from evogym_physics.render.config import RenderConfig, frame_ms, shown_steps
 from evogym_physics.render.frames import as_shaped, moving_point_count, render_steps
 from evogym_physics.render.palette import with_one_palette
+from evogym_physics.storage import replacing
 
 SUFFIXES = (".gif", ".webp", ".png")
 GIF_TICK_MS = 10  # a GIF counts time in these
@@ -35,16 +35,8 @@ def _encoded(image: Image.Image, file_format: str, **options: Any) -> bytes:
 
 
 def _write(contents: bytes, path: Path) -> str:
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(contents)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except (FileExistsError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
-        raise InputError(f"cannot write {path}: {error.strerror}. Give another path.") from None
+    with replacing(path) as stream:
+        stream.write(contents)
     return str(path)
 
 

@@ -19,7 +19,7 @@ CONTACT_MARGIN = 0.005  # world units, a twentieth of a cell: higher than those 
 LARGEST_MARGIN = CELL_SIZE / 2
 
 # The places round a cell's centre that its stretched corners and the margin can reach.
-_WINDOW = np.mgrid[-2:3, -2:3].reshape(2, -1).T
+_WINDOW = np.mgrid[-2:3, -2:3].reshape(2, -1).T.astype(np.int32)
 
 
 def _clearance(cell: Array, other: Array) -> Array:

@@ -16,6 +16,12 @@ def driven_axes(body: ArrayLike) -> np.ndarray:
     return np.stack([np.isin(body, (code, CONTRACTILE)) for code in (H_ACT, V_ACT)], axis=-1)
 
 
+def action_slots(bodies: np.ndarray) -> np.ndarray:
+    """(N, slots) bool: which take an action. Each cell has one slot, or two if any is CONTRACTILE."""
+    is_driven = driven_axes(bodies)
+    return (is_driven if CONTRACTILE in bodies else is_driven.any(axis=-1)).reshape(len(bodies), -1)
+
+
 def to_cell_actions(body: ArrayLike, actions: ArrayLike) -> np.ndarray:
     """(..., actuators) to (..., H, W, 2), as `evaluate_actions` takes them."""
     is_driven, values = driven_axes(body), np.asarray(actions, float)

@@ -129,8 +129,8 @@ class EvoGymBaseEnv(Env):
         observation, state = super().reset(key)
         return self._extended(observation, state), self._own_state(state)
 
-    def step(self, state: Any, action: Any) -> tuple[Array, Any, Array, Array]:
-        observation, state, reward, done = super().step(self._task_state(state), action)
+    def step(self, state: Any, action: Any, **options: Any) -> tuple[Array, Any, Array, Array]:
+        observation, state, reward, done = super().step(self._task_state(state), action, **options)
         return self._extended(observation, state), self._own_state(state), reward, done
 
     def _extended(self, observation: Array, state: TaskState) -> Array:

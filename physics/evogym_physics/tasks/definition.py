@@ -15,6 +15,7 @@ from evogym_physics.build.template import WorldTemplate, compile_world_template
 from evogym_physics.constants import PhysicsConstants
 from evogym_physics.engine.backend import BackendChoice, choose_backend
 from evogym_physics.errors import InputError
+from evogym_physics.precision import fresh
 from evogym_physics.tasks import observations
 from evogym_physics.tasks.observations import Block
 from evogym_physics.tasks.scans import StaticColumns, static_columns
@@ -117,9 +118,13 @@ class Task:
         height, width = np.max([(template.grid_h, template.grid_w) for template in compiled], 0)
         return tuple(t._replace(grid_h=int(height), grid_w=int(width)) for t in compiled)
 
-    @cached_property
+    @property
     def layouts(self) -> Layout:
         """Every world's Layout, stacked on a leading axis."""
+        return fresh(self._layouts)
+
+    @cached_property
+    def _layouts(self) -> Layout:
         layouts = [self._layout(template) for template in self.templates]
         depth = max(len(layout.columns.window) if layout.columns else 0 for layout in layouts)
         layouts = [
@@ -143,7 +148,7 @@ class Task:
         return index, self.memory and self.memory.start(memory_key)
 
     def choose_backend(self, backend: str, constants: PhysicsConstants) -> BackendChoice:
-        return choose_backend(backend, constants, self.layouts.scenery.terrain)
+        return choose_backend(backend, constants, self._layouts.scenery.terrain)
 
     def check_fit(self, shape: tuple[int, ...]) -> None:
         """Refuses a grid that covers another object's cell at the spawn, as EvoGym does."""

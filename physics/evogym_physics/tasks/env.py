@@ -14,16 +14,17 @@ from evogym_physics.build.instance import BuiltWorld, assemble_on_host
 from evogym_physics.build.mesh import Mesh
 from evogym_physics.build.render_info import render_info
 from evogym_physics.constants import PhysicsConstants, evogym_physics_constants
+from evogym_physics.engine.backend import make_plan
 from evogym_physics.engine.stepping import full_state
 from evogym_physics.errors import InputError
 from evogym_physics.tasks import episode
+from evogym_physics.tasks.actions import action_slots
 from evogym_physics.tasks.catalogue import get_task
 from evogym_physics.tasks.definition import Layout, Task
 from evogym_physics.tasks.episode import Progress, Setting, Status
 from evogym_physics.tasks.observations import observe
 from evogym_physics.types import Motion, SimState
 from evogym_physics.world.bodies import check_body
-from evogym_physics.world.voxels import H_ACT, V_ACT
 
 
 class TaskState(NamedTuple):
@@ -46,7 +47,10 @@ def _task_state(sim_state: SimState, progress: Progress, world_index: Array) -> 
 # These three work on padded arrays, so that all bodies of one shape share one compilation.
 @partial(jax.jit, static_argnames="backend")
 def _settings(robot: Mesh, layouts: Layout, constants: PhysicsConstants, backend: str) -> Setting:
-    return jax.vmap(lambda layout: episode.make_setting(robot, layout, constants, backend))(layouts)
+    settings = jax.vmap(lambda layout: episode.make_setting(robot, layout, constants, backend))(
+        layouts
+    )
+    return settings._replace(plan=settings.plan._replace(prepared=None))  # each step prepares
 
 
 @partial(jax.jit, static_argnames="task")
@@ -58,11 +62,25 @@ def _reset(task: Task, settings: Setting, key: Array) -> tuple[Array, Array, Tas
     return observation, mask, _task_state(setting.plan.state, progress, world_index)
 
 
-@partial(jax.jit, static_argnames="task")
+@partial(jax.jit, static_argnames=("task", "backend"))
 def _step(
-    task: Task, settings: Setting, state: TaskState, cell_actions: Array, max_steps: int
+    task: Task,
+    backend: str,
+    settings: Setting,
+    state: TaskState,
+    cell_actions: Array,
+    max_steps: int,
+    forces: Array | None,
+    constants: PhysicsConstants | None,
 ) -> tuple[Array, TaskState, Array]:
     setting = episode.pick(settings, state.world_index)
+    # Planned from the caller's state, so that its masses and springs count, and have gradients.
+    initial, topology, own_constants, cells, terrain, _ = setting.plan
+    at_start = state.sim_state._replace(positions=initial.positions)
+    plan = make_plan(
+        at_start, topology, constants or own_constants, cells, terrain, backend=backend
+    )
+    setting = setting._replace(plan=plan)
     goals = episode.goals_for(setting, cell_actions)
     progress = Progress(
         state.step_count, state.status, state.finished, state.sink_depth, state.memory
@@ -74,6 +92,7 @@ def _step(
         progress,
         goals,
         max_steps,
+        external_forces=forces,
     )
     is_kept = ~state.done & (progress.status <= Status.END_RULE)
     goals = jnp.where(is_kept, goals, state.sim_state.spring_rest_length_goal)
@@ -83,16 +102,6 @@ def _step(
 
 
 _take = jax.jit(lambda values, indices: values[indices])
-
-
-def actuated_cells(body: np.ndarray, source: str = "the body") -> np.ndarray:
-    """(H·W,) bool: the cells that take an action. There must be one."""
-    is_actuator = np.isin(body.ravel(), (H_ACT, V_ACT))
-    if not is_actuator.any():
-        raise InputError(
-            f"{source} has no cell that takes one action. Make one a {H_ACT} or a {V_ACT}."
-        )
-    return is_actuator
 
 
 class Env:
@@ -119,7 +128,7 @@ class Env:
     ) -> None:
         self.task = get_task(task)
         self.body = check_body(body, connections)
-        is_actuator = actuated_cells(self.body)
+        is_actuator = action_slots(self.body[None])[0]
         self.task.check_fit(self.body.shape)
         self.max_steps = self.task.max_steps if max_steps is None else max_steps
         if not isinstance(self.max_steps, Integral) or self.max_steps < 1:
@@ -158,10 +167,23 @@ class Env:
         observation, _, state = _reset(self.task, self._settings, key)
         return _take(observation, self._observed), state
 
-    def step(self, state: TaskState, action: Any) -> tuple[Array, TaskState, Array, Array]:
+    def step(
+        self,
+        state: TaskState,
+        action: Any,
+        *,
+        external_forces: Any = None,
+        constants: PhysicsConstants | None = None,
+    ) -> tuple[Array, TaskState, Array, Array]:
         """(observation, state, reward, done). Actions are clipped to [0.6, 1.6].
 
         Once done, an episode is frozen and pays 0. Nothing resets itself.
+
+        Args:
+            state: from `reset` or `step`.
+            action: one number for each actuator in reading order; two for a CONTRACTILE cell.
+            external_forces: (P, 2), held through this step.
+            constants: in place of the environment's, for this step. They may be traced.
         """
         self._check_precision()
         action = action if isinstance(action, jax.Array) else np.asarray(action, float)
@@ -172,7 +194,14 @@ class Env:
             )
         cell_actions = _take(action, self._action_of_cell)
         observation, state, reward = _step(
-            self.task, self._settings, state, cell_actions, self.max_steps
+            self.task,
+            self.backend,
+            self._settings,
+            state,
+            cell_actions,
+            self.max_steps,
+            external_forces,
+            constants,
         )
         return _take(observation, self._observed), state, reward, state.done
 
