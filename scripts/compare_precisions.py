@@ -6,7 +6,6 @@ Single episodes part, since the physics is chaotic. What should agree is the dis
 import argparse
 import sys
 
-import jax
 import numpy as np
 
 import evogym_physics as ep
@@ -25,7 +24,6 @@ def compare(task: ep.Task, count: int, steps: int, backend: str) -> None:
     bodies, actions = random_workload(task, count, steps)
     results = {}
     for precision in "float32", "float64":
-        jax.clear_caches()  # JAX remembers NumPy tables with the other precision's integer type
         results[precision] = ep.evaluate_actions(
             task, bodies, actions, backend=backend, precision=precision
         )

@@ -1,9 +1,19 @@
 import os
+from pathlib import Path
 
 import jax
 import pytest
 
 from evogym_physics.engine.native import load_kernel
+
+
+def pytest_configure(config):
+    """Compilation is most of the tests' time, so workers and subprocesses share its results."""
+    cache = Path(config.rootpath, ".pytest_cache", "jax")
+    settings = {"compilation_cache_dir": str(cache), "persistent_cache_min_compile_time_secs": 0.2}
+    for name, value in settings.items():
+        jax.config.update(f"jax_{name}", value)
+        os.environ[f"JAX_{name.upper()}"] = str(value)
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import logging
 import sys
 
 from evogym_physics import InputError
-from evogym_search.cli import listing, render, running
+from evogym_search.cli import exits, listing, render, running
 
 _COMMANDS = {"resume": running.resume, "render": render.render, "list": listing.list_tasks}
 
@@ -24,20 +24,8 @@ def _dispatch(arguments: list[str]) -> int:
 def main(arguments: list[str] | None = None) -> None:
     logging.basicConfig(format="%(message)s")
     try:
-        code = _dispatch(sys.argv[1:] if arguments is None else arguments)
-    except InputError as error:
-        print(f"evogym-search: {error}", file=sys.stderr)
-        code = 2
-    except BrokenPipeError:  # as in `evogym-search list | head`
-        code = 1
-    except OSError as error:
-        print(
-            f"evogym-search: cannot use {error.filename or 'a file'}: {error.strerror or error}."
-            " Check the path, its permissions and the free space.",
-            file=sys.stderr,
-        )
-        code = 2
+        code = exits.exit_code(lambda: _dispatch(sys.argv[1:] if arguments is None else arguments))
     except KeyboardInterrupt:
         print("evogym-search: stopped.", file=sys.stderr)
-        code = running.EXIT_INTERRUPTED
+        code = exits.INTERRUPTED
     sys.exit(code)

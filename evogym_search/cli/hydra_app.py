@@ -17,6 +17,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 import evogym_physics as ep
 import evogym_search
+from evogym_search.cli.exits import exit_code
 from evogym_search.config import Config, parse_config
 from evogym_search.run.folder import DEFAULT_PARENT
 
@@ -67,10 +68,11 @@ def for_each_config(arguments: list[str], job: Callable[[Config], int]) -> int:
 
     @hydra.main(version_base="1.3", config_path=str(_configs_folder()), config_name="config")
     def compose_and_run(composed: DictConfig) -> None:
-        settings: Any = OmegaConf.to_container(composed, resolve=True)
+        settings: Any = OmegaConf.to_container(composed)
         if HydraConfig.get().mode == RunMode.MULTIRUN:
             settings["run_dir"] = HydraConfig.get().runtime.output_dir
-        codes.append(job(parse_config(settings)))
+        # Caught here, so that a bad job does not stop the rest of a sweep.
+        codes.append(exit_code(lambda: job(parse_config(settings))))
 
     OmegaConf.register_new_resolver("sweep_folder", _sweep_folder, replace=True)
     # Hydra reads sys.argv, and prints tracebacks of its own unless told to raise instead.

@@ -6,6 +6,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 import evogym_physics as ep
+from evogym_search.cli import exits
 from evogym_search.cli.hydra_app import for_each_config
 from evogym_search.cli.overrides import parse_overrides
 from evogym_search.config import BUDGETS, Config, parse_config
@@ -18,8 +19,6 @@ from evogym_search.run.results import write_results
 from evogym_search.run.state import SearchState
 from evogym_search.tasks import read_inputs
 from evogym_search.user_code import errors_blamed_on
-
-EXIT_INTERRUPTED = 130
 
 # Any other key would change what the saved population means.
 _CHANGEABLE = (*BUDGETS, "backend", "checkpoint_seconds", "log_individuals", "render")
@@ -63,7 +62,7 @@ def _search_and_report(experiment: Experiment, state: SearchState, folder: Path)
             f" {folder / 'individuals.csv'} says why; check the physics settings and the spawn.",
             file=sys.stderr,
         )
-        return 1
+        return exits.FAILED
     _tell_outcome(champion, state, reason, folder)
     if reason == INTERRUPTED:
         raise KeyboardInterrupt  # which also ends a sweep

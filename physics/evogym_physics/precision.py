@@ -1,14 +1,10 @@
 """The floating-point precision of the entry points that are called from the host."""
 
 from contextlib import AbstractContextManager
-from typing import TypeVar
 
 import jax
-import numpy as np
 
 from evogym_physics.errors import InputError
-
-T = TypeVar("T")
 
 PRECISIONS = ("auto", "float32", "float64")
 
@@ -25,12 +21,3 @@ def choose_precision(precision: str = "auto") -> str:
 def use_precision(precision: str = "auto") -> AbstractContextManager[None]:
     """A context in which JAX computes in that precision."""
     return jax.enable_x64(choose_precision(precision) == "float64")
-
-
-def fresh(tables: T) -> T:
-    """Copies of the NumPy arrays in a pytree. Every long-lived 64-bit table enters JAX this way.
-
-    JAX 0.10 remembers the first dtype that it gave an array, so one that was used in float32 would
-    later be silently rounded in float64.
-    """
-    return jax.tree.map(lambda leaf: leaf.copy() if isinstance(leaf, np.ndarray) else leaf, tables)

@@ -15,9 +15,9 @@ from jax.typing import ArrayLike
 from evogym_physics.build import tables
 from evogym_physics.build.grid import GridData
 from evogym_physics.build.mesh import CELL_SPRING_CORNERS, Mesh, corner_xs, corner_ys
+from evogym_physics.build.rounding import for_jax, working_coordinates
 from evogym_physics.constants import CELL_SIZE, Scalar
 from evogym_physics.errors import InputError
-from evogym_physics.precision import fresh
 from evogym_physics.types import (
     ActuatorInfo,
     CollisionData,
@@ -52,9 +52,9 @@ def _cell_types(morphology: ArrayLike, grid: GridData, name: str = "the body") -
 def _corner_lines(lines: Callable[..., np.ndarray], spawn: Scalar, cells: int) -> Array:
     """`corner_xs` or `corner_ys` for a spawn that may be traced, and so must be looked up."""
     if not isinstance(spawn, jax.Array):
-        return jnp.asarray(lines(spawn, cells))
+        return jnp.asarray(working_coordinates(lines(spawn, cells)))
     whole = jnp.clip(jnp.floor(spawn), 0, MAX_WORLD_SIDE - 1).astype(jnp.int32)
-    table = jnp.asarray(lines(np.arange(MAX_WORLD_SIDE), cells))
+    table = jnp.asarray(working_coordinates(lines(np.arange(MAX_WORLD_SIDE), cells)))
     return table[whole] + (spawn - whole) * CELL_SIZE
 
 
@@ -101,7 +101,7 @@ def dense_mesh(
     return Mesh(
         positions=positions,
         spring_ends=spring_ends,
-        spring_lengths=fresh(grid.spring_rest_length),
+        spring_lengths=for_jax(grid.spring_rest_length),
         point_springs=point_springs,
         rigid_schedule=jnp.where(is_rigid_side, cell_springs[cell, side], -1),
         cell_types=types,

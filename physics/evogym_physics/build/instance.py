@@ -14,11 +14,11 @@ from evogym_physics.build.grid import precompute_grid
 from evogym_physics.build.linked import linked_mesh, spread_over_grid
 from evogym_physics.build.mesh import Mesh, join_meshes
 from evogym_physics.build.render_info import RenderInfo, render_info
+from evogym_physics.build.rounding import for_jax
 from evogym_physics.build.scenery import Scenery, check_room, scenery_of
 from evogym_physics.build.template import ROBOT_ID, WorldTemplate, check_stiffness_scale
 from evogym_physics.constants import PhysicsConstants, Scalar, default_physics_constants
 from evogym_physics.errors import InputError
-from evogym_physics.precision import fresh
 from evogym_physics.types import (
     ActuatorInfo,
     CollisionData,
@@ -106,7 +106,7 @@ def assemble_on_host(
 
     Only a linked mesh whose cells all lie in one row needs `body_width`.
     """
-    world = _compiled_assemble(fresh(robot), scenery_of(template), scale)
+    world = _compiled_assemble(for_jax(robot), for_jax(scenery_of(template)), scale)
     robot, actuators, deformation, order, mask = jax.device_get(
         (
             robot,
@@ -191,5 +191,5 @@ def jax_place_robot(
         raise InputError(f"the body has shape {body.shape}. Give (H, W), and vmap for several.")
     robot = dense_mesh(body, precompute_grid(*body.shape), spawn_x, spawn_y)
     shape = template.grid_h, template.grid_w
-    world = assemble(robot, scenery_of(template), spring_stiffness_scale, shape)
+    world = assemble(robot, for_jax(scenery_of(template)), spring_stiffness_scale, shape)
     return world._replace(robot_body=robot.cell_types.reshape(body.shape))

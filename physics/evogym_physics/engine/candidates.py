@@ -79,13 +79,17 @@ def may_fold(cells: CollisionData) -> Array:
     return jnp.triu(apart & counts[:, None] & counts)
 
 
+def static_cells_at(places: Array, terrain: StaticColliderData) -> Array:
+    """The surface cell at each (..., 2) column and row, or -1."""
+    at_places = terrain.cell_lookup.at[places[..., 0], places[..., 1]]
+    return at_places.get(mode="fill", fill_value=-1, wrap_negative_indices=False)
+
+
 def _static_cells_near(centres: Array, terrain: StaticColliderData) -> _Cells:
     steps = np.arange(-WINDOW_RADIUS, WINDOW_RADIUS + 1)
     window = np.stack(np.meshgrid(steps, steps, indexing="ij"), axis=-1).reshape(-1, 2)
-    column, row = (jnp.floor(centres / CELL_SIZE).astype(int)[:, None] + window).reshape(-1, 2).T
-    cell = terrain.cell_lookup.at[column, row].get(
-        mode="fill", fill_value=-1, wrap_negative_indices=False
-    )
+    places = jnp.floor(centres / CELL_SIZE).astype(int)[:, None] + window
+    cell = static_cells_at(places, terrain).ravel()
     slanted = terrain.slanted_edge_mask
     return _Cells(
         corners=jnp.full((len(cell), 4), STATIC, jnp.int32),

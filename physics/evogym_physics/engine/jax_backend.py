@@ -31,8 +31,9 @@ def substep(
 
     if candidates is not None and plan.cells is not None:
         forces, depth = contact_forces(candidates.contacts, start, state.velocities_true, constants)
-        if constants.has_terrain_stiction or constants.has_floor_stiction:
-            grips = stiction.find_grips(candidates.contacts, state, constants)
+        has_stiction = constants.has_terrain_stiction or constants.has_floor_stiction
+        if has_stiction and plan.terrain is not None:
+            grips = stiction.find_grips(candidates.contacts, state, plan.terrain, constants)
             forces += grips.extra_forces
         state = state._replace(external_forces=state.external_forces + forces)
         report = report._replace(

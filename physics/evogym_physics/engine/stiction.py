@@ -2,18 +2,23 @@
 
 Static terrain takes no force, so stiction is a correction to the friction on the moving point, and
 the ordinary contact stage needs to know nothing of it.
+
+A contact pushes with N = k·(base + depth), so a resting body hops, and touches in one substep of
+some twenty. Stiction therefore also grips a point that hovers less than `base` above a side, with
+the N that the same formula gives there. Without that, nothing would hold.
 """
 
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
-from evogym_physics.constants import PhysicsConstants, Scalar
-from evogym_physics.engine.candidates import STATIC, Contacts
-from evogym_physics.engine.contact import Touches, add_at_points, find_touches
-from evogym_physics.types import Motion, SimState
+from evogym_physics.constants import CELL_SIZE, PhysicsConstants, Scalar
+from evogym_physics.engine.candidates import STATIC, Contacts, static_cells_at
+from evogym_physics.engine.contact import add_at_points, find_touches
+from evogym_physics.types import Motion, SimState, StaticColliderData
 
 _SATURATING_SPRING = 1  # a friction_model
 _ALL_SIDES = 1  # a terrain_stiction_scope
@@ -25,6 +30,44 @@ class Grips(NamedTuple):
     extra_forces: Array  # (P, 2), to add to those of the contact stage
     normal: Array  # (P, 2), of its terrain-stiction contacts; zero if it has none
     limit: Array  # (P,), the largest μs·N among them
+
+
+class _Footings(NamedTuple):
+    """Moving points on or just over unslanted static sides."""
+
+    points: Array  # int, or STATIC for an unused slot
+    normals: Array  # (..., 2)
+    pushes: Array  # N
+    slips: Array  # the friction that the contact stage applies
+
+
+def _touching(contacts: Contacts, state: SimState, constants: PhysicsConstants) -> _Footings:
+    touches = find_touches(contacts, state.positions, state.velocities_true, constants)
+    point, side_start, _ = touches.points
+    points = jnp.where((side_start == STATIC) & ~touches.is_slanted, point, STATIC)
+    return _Footings(points, jnp.stack(touches.normal, axis=1), touches.push, touches.friction)
+
+
+def _hovering(
+    state: SimState, terrain: StaticColliderData, base: Scalar, stiffness: Scalar
+) -> _Footings:
+    sides = np.arange(4)[:, None]
+    normals = jnp.array([[[0, -1]], [[1, 0]], [[0, 1]], [[-1, 0]]], state.positions.dtype)
+    cells = static_cells_at(
+        jnp.floor((state.positions - base * normals) / CELL_SIZE).astype(int), terrain
+    )
+    side_starts = terrain.point_positions[terrain.cell_vertices[cells, sides]]
+    gaps = jnp.sum((state.positions - side_starts) * normals, axis=-1)
+    is_near = (cells >= 0) & terrain.surface_edge_mask[cells, sides] & (gaps > 0) & state.point_mask
+    if terrain.slanted_edge_mask is not None:
+        is_near &= ~terrain.slanted_edge_mask[cells].any(axis=-1)
+    points = jnp.where(is_near, jnp.arange(len(state.positions), dtype=jnp.int32), STATIC)
+    return _Footings(
+        points.ravel(),
+        jnp.broadcast_to(normals, side_starts.shape).reshape(-1, 2),
+        stiffness * jnp.maximum(base - gaps, 0).ravel(),
+        jnp.zeros(gaps.size, gaps.dtype),
+    )
 
 
 def _positive(value: Scalar) -> Array:
@@ -57,11 +100,9 @@ def _remembered_friction(
     return jnp.where(abs(hold) <= limit, hold, slip)
 
 
-def _families(touches: Touches, constants: PhysicsConstants) -> tuple[Array, Array]:
-    """Which touches the terrain family covers, and which the floor family."""
-    point, side_start, _ = touches.points
-    on_terrain = (point != STATIC) & (side_start == STATIC) & ~touches.is_slanted
-    faces_up = touches.normal.y > 0.5
+def _families(footings: _Footings, constants: PhysicsConstants) -> tuple[Array, Array]:
+    """Which footings the terrain family covers, and which the floor family."""
+    on_terrain, faces_up = footings.points != STATIC, footings.normals[:, 1] > 0.5
     is_terrain = (
         on_terrain
         & constants.has_terrain_stiction
@@ -73,13 +114,20 @@ def _families(touches: Touches, constants: PhysicsConstants) -> tuple[Array, Arr
 
 
 @jax.named_scope("stiction")
-def find_grips(contacts: Contacts, state: SimState, constants: PhysicsConstants) -> Grips:
-    touches = find_touches(contacts, state.positions, state.velocities_true, constants)
-    point, slip, tangent = touches.points[0], touches.friction, jnp.stack(touches.tangent, axis=1)
-    is_terrain, is_floor = _families(touches, constants)
-    speed = touches.tangent.dot(touches.velocities[0])
-    weight = -constants.gravity * state.masses[point, 1] * touches.tangent.y
-    limit = constants.static_friction_const * touches.push
+def find_grips(
+    contacts: Contacts, state: SimState, terrain: StaticColliderData, constants: PhysicsConstants
+) -> Grips:
+    footings = jax.tree.map(
+        lambda *both: jnp.concatenate(both),
+        _touching(contacts, state, constants),
+        _hovering(state, terrain, constants.collision_base_dist, constants.collision_const_obj),
+    )
+    point, normals, push, slip = footings
+    tangent = jnp.stack([-normals[:, 1], normals[:, 0]], axis=1)
+    is_terrain, is_floor = _families(footings, constants)
+    speed = jnp.sum(tangent * state.velocities_true[point], axis=1)
+    weight = -constants.gravity * state.masses[point, 1] * tangent[:, 1]
+    limit = constants.static_friction_const * push
 
     if constants.friction_constraint_mode != 0:
         on_terrain = slip  # `remember` holds the point instead
@@ -90,12 +138,12 @@ def find_grips(contacts: Contacts, state: SimState, constants: PhysicsConstants)
         family = constants.terrain_stiction_stiffness, constants.terrain_stiction_switch_speed
         on_terrain = _blend(slip, speed, weight, limit, *family)
     family = constants.floor_stiction_stiffness, constants.floor_stiction_switch_speed
-    floor_limit = constants.floor_static_friction_const * touches.push
+    floor_limit = constants.floor_static_friction_const * push
     on_floor = _blend(slip, speed, weight, floor_limit, *family)
     extra = jnp.select([is_terrain, is_floor], [on_terrain, on_floor], slip) - slip
 
     zeros = jnp.zeros_like(state.positions)
-    normal = add_at_points(zeros, point, is_terrain[:, None] * jnp.stack(touches.normal, axis=1))
+    normal = add_at_points(zeros, point, is_terrain[:, None] * normals)
     return Grips(
         extra_forces=add_at_points(zeros, point, extra[:, None] * tangent),
         normal=normal / jnp.sqrt(_positive(jnp.sum(normal**2, axis=1, keepdims=True))),

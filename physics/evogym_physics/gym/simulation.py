@@ -119,8 +119,8 @@ class Simulation:
         self._is_float64 = self.precision == "float64"
         self._seeds = np.zeros(len(bodies), np.int32)
         self._render_infos: dict[int, RenderInfo] = {}
-        cut_mesh = episode.cut_links_mesh(task, bodies[0], connections)
         with jax.enable_x64(self._is_float64):
+            cut_mesh = episode.cut_links_mesh(task, bodies[0], connections)
             robots = jax.device_get([cut_mesh or episode.robot_mesh(task, body) for body in bodies])
             self._robots = jax.tree.map(lambda *tables: np.stack(tables), *robots)
             self._limit, self._layouts, self._constants = jax.device_put(

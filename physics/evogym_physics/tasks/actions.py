@@ -17,7 +17,7 @@ def driven_axes(body: ArrayLike) -> np.ndarray:
 
 
 def action_slots(bodies: np.ndarray) -> np.ndarray:
-    """(N, slots) bool: which take an action. Each cell has one slot, or two if any is CONTRACTILE."""
+    """(N, slots) bool: which take an action. A cell has one slot, or two if any is CONTRACTILE."""
     is_driven = driven_axes(bodies)
     return (is_driven if CONTRACTILE in bodies else is_driven.any(axis=-1)).reshape(len(bodies), -1)
 

@@ -10,12 +10,12 @@ import jax
 import numpy as np
 from jax import Array
 
+from evogym_physics.build.rounding import for_jax
 from evogym_physics.build.scenery import Scenery, check_room, scenery_of
 from evogym_physics.build.template import WorldTemplate, compile_world_template
 from evogym_physics.constants import PhysicsConstants
 from evogym_physics.engine.backend import BackendChoice, choose_backend
 from evogym_physics.errors import InputError
-from evogym_physics.precision import fresh
 from evogym_physics.tasks import observations
 from evogym_physics.tasks.observations import Block
 from evogym_physics.tasks.scans import StaticColumns, static_columns
@@ -121,7 +121,7 @@ class Task:
     @property
     def layouts(self) -> Layout:
         """Every world's Layout, stacked on a leading axis."""
-        return fresh(self._layouts)
+        return for_jax(self._layouts)
 
     @cached_property
     def _layouts(self) -> Layout:

@@ -13,6 +13,7 @@ from evogym_physics.build.grid import precompute_grid
 from evogym_physics.build.instance import assemble
 from evogym_physics.build.linked import linked_mesh, spread_over_grid
 from evogym_physics.build.mesh import Mesh
+from evogym_physics.build.rounding import for_jax
 from evogym_physics.build.tables import two_axis_actuators
 from evogym_physics.build.template import ROBOT_ID
 from evogym_physics.constants import HIGHEST_ACTION, LOWEST_ACTION, PhysicsConstants, Scalar
@@ -73,7 +74,7 @@ def cut_links_mesh(task: Task, body: np.ndarray, connections: Any) -> Mesh | Non
     links = check_connections(body, connections, source="the body")
     if links.size == get_full_connectivity(body).size:
         return None
-    return spread_over_grid(linked_mesh(body, links, *task.spawn, ROBOT_ID), body)
+    return for_jax(spread_over_grid(linked_mesh(body, links, *task.spawn, ROBOT_ID), body))
 
 
 def robot_mesh(task: Task, body: Array | np.ndarray) -> Mesh:

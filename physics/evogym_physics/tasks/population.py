@@ -140,7 +140,8 @@ def evaluate_policy(
     if connections is not None:
         if np.any(bodies != bodies[0]):
             raise InputError("connections describe one body. Give copies of it, or leave them out.")
-        cut_mesh = episode.cut_links_mesh(task, check_body(bodies[0], connections), connections)
+        with use_precision(precision):
+            cut_mesh = episode.cut_links_mesh(task, check_body(bodies[0], connections), connections)
     constants = evogym_physics_constants() if constants is None else constants
     backend = task.choose_backend(backend, constants).name
     size = _default_chunk_size(backend) if chunk_size is None else chunk_size

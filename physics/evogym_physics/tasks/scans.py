@@ -38,7 +38,7 @@ def _bins(centre: Array, sight_dist: int) -> Array:
 def _nearest_in_bins(
     centre: Array, bins: Array, points: Array, mask: Array | bool, upward: bool, sight_range: float
 ) -> Array:
-    """`points` is (n, 2), or (bins, n, 2) with each bin's own. Compared in cells, as EvoGym does."""
+    """`points` is (n, 2), or (bins, n, 2) with each bin's own. Compared in cells, as in EvoGym."""
     x, y = points[..., 0] / CELL_SIZE, points[..., 1] / CELL_SIZE
     distance = (y - centre[1] / CELL_SIZE) * (1 if upward else -1)
     is_seen = mask & (bins[:, None] - 0.5 < x) & (x < bins[:, None] + 0.5) & (distance > 0)

@@ -1,0 +1,128 @@
+import dataclasses
+
+import jax
+import numpy as np
+import pytest
+
+import evogym_physics as ep
+from evogym_physics.tasks.population import _run_chunk
+from helpers import PINCHED, random_bodies, waves
+
+pytestmark = pytest.mark.usefixtures("native")
+
+STEPS = 60
+
+
+@pytest.fixture(scope="module")
+def population():
+    bodies = random_bodies(200)
+    actions = waves(bodies, STEPS)
+    return bodies, actions, ep.evaluate_actions("Walker-v0", bodies, actions)
+
+
+def test_a_robot_scores_the_same_alone_and_in_any_slot(population):
+    bodies, actions, together = population
+    compiled = _run_chunk._cache_size()
+    for i in (0, 63, 64, 199):
+        alone = ep.evaluate_actions("Walker-v0", bodies[i : i + 1], actions[i : i + 1])
+        assert alone.reward[0] == together.reward[i]
+    order = np.random.default_rng(0).permutation(200)[:131]
+    shuffled = ep.evaluate_actions("Walker-v0", bodies[order], actions[order])
+    np.testing.assert_array_equal(shuffled.reward, together.reward[order])
+    assert _run_chunk._cache_size() == compiled  # nor does a new size compile anything
+    assert len(set(together.reward)) == 200
+
+
+def test_float64_is_the_default_and_leaves_jax_as_it_was(population):
+    assert population[2].reward.dtype == np.float64
+    assert not jax.config.jax_enable_x64
+
+
+def test_float32_has_the_same_distribution_and_no_bias(population):
+    bodies, actions, exact = population
+    rounded = ep.evaluate_actions("Walker-v0", bodies, actions, precision="float32")
+    assert rounded.reward.dtype == np.float32
+    differences = rounded.reward - exact.reward
+    assert abs(differences.mean()) < 3 * differences.std() / np.sqrt(200)
+    assert rounded.reward.std() == pytest.approx(exact.reward.std(), rel=0.05)
+    assert differences.std() < exact.reward.std() / 4
+
+
+def test_failures_are_statuses_and_spare_their_neighbours(population):
+    bodies, actions, sound = population
+    bodies, actions = bodies[:7].astype(float), actions[:7].copy()
+    bodies[0] = 0
+    bodies[1] = np.eye(5) * 3
+    bodies[2] = 2
+    bodies[3, 2, 2] = 2.5
+    actions[4, 10] = np.nan
+    actions[5][:, ~np.isin(bodies[5], (3, 4))] = np.nan  # no actuator reads these
+    result = ep.evaluate_actions("Walker-v0", bodies, actions)
+    assert [ep.Status(status).name for status in result.status] == [
+        *["INVALID_BODY"] * 4, "NON_FINITE", "TIME_LIMIT", "TIME_LIMIT",
+    ]  # fmt: skip
+    assert result.steps.tolist() == [0, 0, 0, 0, 11, STEPS, STEPS]
+    assert np.isnan(result.reward[:4]).all()
+    assert result.reward[4] == pytest.approx(-3, abs=0.2)
+    np.testing.assert_array_equal(result.reward[5:], sound.reward[5:7])
+
+
+def test_the_sink_limit_ends_an_episode(population):
+    bodies, actions, free = population
+    limit = np.median(free.sink_depth)
+    guarded = ep.evaluate_actions("Walker-v0", bodies, actions, max_sink_depth=limit)
+    np.testing.assert_array_equal(guarded.status == ep.Status.SUNK, free.sink_depth > limit)
+
+
+def test_recorded_actions_are_clipped_and_replay_exactly(population):
+    bodies, actions, _ = population
+    first = ep.evaluate_actions("Walker-v0", bodies[:3], 3 * actions[:3] - 2, record_actions=True)
+    assert (first.actions.min(), first.actions.max()) == (0.6, 1.6)
+    again = ep.evaluate_actions("Walker-v0", bodies[:3], first.actions[:, :STEPS])
+    np.testing.assert_array_equal(again.reward, first.reward)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"task": "walker"}, "Did you mean Walker-v0"),
+        ({"task": "WingspanMaximizer-v0"}, "Did you mean WingspanMazimizer-v0"),
+        ({"bodies": PINCHED}, r"body\[None\]"),
+        ({"bodies": [PINCHED, PINCHED[1:]]}, "differ in shape"),
+        ({"actions": np.ones((1, 3, 11))}, r"\(1, T, 5, 5\)"),
+        ({"actions": np.ones((1, 0, 5, 5))}, r"\(1, T, 5, 5\)"),
+        ({"backend": "gpu"}, "auto, native, jax"),
+        ({"precision": "half"}, "float32, float64"),
+        (
+            {
+                "task": "Carrier-v0",
+                "bodies": np.full((1, 6, 6), 3),
+                "actions": np.ones((1, 1, 6, 6)),
+            },
+            "does not fit.*'package'",
+        ),
+    ],
+)
+def test_bad_input_is_refused(changes, message):
+    call = {"task": "Walker-v0", "bodies": PINCHED[None], "actions": np.ones((1, 3, 5, 5))}
+    with pytest.raises(ep.InputError, match=message):
+        ep.evaluate_actions(**call | changes)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"spawn": (1.5, 1)}, "two whole cells"),
+        ({"max_steps": 0}, "1 or more"),
+        ({"world": "terrain.json"}, "EvoWorld.from_json"),
+        ({"item": "ground"}, "not a moving object"),
+        ({"reward": lambda before, after: after.robot.centre}, "one number"),
+    ],
+)
+def test_a_bad_task_is_refused(changes, message):
+    with pytest.raises(ep.InputError, match=message):
+        ep.evaluate_actions(
+            dataclasses.replace(ep.get_task("Walker-v0"), **changes),
+            PINCHED[None],
+            np.ones((1, 1, 5, 5)),
+        )

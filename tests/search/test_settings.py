@@ -1,0 +1,164 @@
+"""Configuration, users' files, and the errors that both can cause."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import evogym_physics as ep
+import evogym_search as es
+from evogym_search.cli.hydra_app import for_each_config
+from evogym_search.config import physics_constants, render_config
+from evogym_search.tasks import REWARDS, build_task, read_inputs
+from helpers import ground, world_with
+
+TINY = "population=4", "episode_steps=10", "generations=2"
+
+
+def composed(*arguments):
+    configs = []
+    for_each_config(list(arguments), lambda config: configs.append(config) or 0)
+    return configs[0]
+
+
+def task_for(*arguments):
+    config = composed(*arguments)
+    return build_task(config, read_inputs(config.robot, config.world))
+
+
+def test_list_shows_every_task_and_each_has_a_config(cli):
+    listed = [line.split()[0] for line in cli("list").out.splitlines()[1:]]
+    assert listed == list(ep.TASK_IDS)
+    files = Path(__file__).parents[2].glob("configs/task/*.yaml")
+    assert {path.stem: path.read_text() for path in files} == {t: f"id: {t}\n" for t in listed}
+    assert len(listed) == 32
+
+
+def test_the_configs_hold_the_librarys_defaults():
+    config = composed()
+    assert config.max_minutes == 2
+    assert composed("generations=5").max_minutes is None
+    assert physics_constants(config.physics) == ep.evogym_physics_constants()
+    assert physics_constants(composed("physics=default").physics) == ep.default_physics_constants()
+    assert render_config(config.render) == ep.RenderConfig()
+    assert vars(es.Oscillator()).items() <= config.controller.items()
+    changed = composed("physics.gravity=50", "+physics.slope_grip_enabled=true")
+    assert physics_constants(changed.physics).gravity == 50
+
+
+def test_help_teaches_the_common_cases(cli):
+    result = cli("--help")
+    assert result.code == 0
+    assert "evogym-search resume RUN" in result.out
+    assert "max_minutes" in result.out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("task=Walkr-v0", "Did you mean Walker-v0?"),
+        ("resum", "no command 'resum'"),
+        ("generation=3", "generation"),
+        ("+typo=1", "typo"),
+        ("+controller.typo=1", "typo"),
+        ("+physics.typo=1", "physics.typo"),
+        ("strategy=cma", "Use one of ga"),
+        ("population=0", "population is 0"),
+        ("population=lots", "population"),
+        ("max_minutes=nan", "max_minutes is nan"),
+        ("seed=1,2", "seed=1,2"),
+        ("backend=cuda", "auto, native, jax"),
+        ("precision=half", "float64"),
+        ("physics.dt=-1", "physics.dt is -1"),
+        ("backend=native physics.ground_static_friction_const=0.5", "no stiction"),
+        ("render.width=0", "width is 0"),
+        ("controller.mutation_rate=2", "controller.mutation_rate is 2"),
+        ("strategy.tournament=1.5", "strategy.tournament is 1.5"),
+        ("body.palette=[soft]", "no actuator"),
+        ("body.palette=[steel]", "body.palette"),
+        ("body.grid=[5]", "[rows,columns]"),
+        ("body=fixed", "robot=FILE"),
+        ("task=Climber-v0 body.grid=[6,6]", "does not fit"),
+        ("spawn=[1,0]", "overlaps 'ground'"),
+        ("reward=fly", "Use one of walk"),
+        ("reward=carry", "item=NAME"),
+        ("robot=missing.npz", "missing.npz does not exist"),
+        ("world=missing.json", "missing.json does not exist"),
+        ("task=missing.py", "missing.py does not exist"),
+        ("resume nowhere", "not a run folder"),
+        ("render nowhere", "nowhere does not exist"),
+        ("render nowhere out.mp4", ".gif, .webp or .png"),
+    ],
+)
+def test_bad_settings_get_one_line_and_leave_nothing(cli, arguments, message):
+    result = cli(*arguments.split())
+    assert result.code == 2
+    assert message in result.err
+    assert len(result.err.splitlines()) == 1
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("robot=wide.txt", "3 3 3 3 3 3\n", "wide.txt: in Climber-v0, a body of 1 rows"),
+        ("robot=apart.txt", "3 0 3\n", "apart.txt is in 2 pieces"),
+        ("task=mine.py", "import evogym_physics\n1 / 0\n", "mine.py, line 2: ZeroDivisionError"),
+        ("task=mine.py", "def (\n", "mine.py, line 1: SyntaxError"),
+        ("task=mine.py", "x = 1\n", "defines no task"),
+    ],
+)
+def test_a_bad_file_is_named(cli, name, text, message):
+    Path(name.partition("=")[2]).write_text(text)
+    result = cli(*([name] if name.startswith("task") else [name, "task=Climber-v0"]))
+    assert result.code == 2
+    assert message in result.err
+
+
+def test_a_users_world_gets_a_spawn_a_reward_and_an_id_of_its_own(cli):
+    ledge = np.full((3, 30), ep.FIXED)
+    world_with(ground=(ledge, 4, 0), crate=([[2]], 20, 3)).to_json("Walker-v0.json")
+    task, robot = task_for("world=Walker-v0.json")
+    assert (task.id, task.spawn, task.end_rules, robot) == ("Walker-v0-modified", (5, 3), (), None)
+    for name, source in REWARDS.items():
+        task, _ = task_for(
+            "world=Walker-v0.json", f"reward={name}", "spawn=[9,4]", "episode_steps=7"
+        )
+        assert (task.reward, task.spawn, task.max_steps) == (ep.get_task(source).reward, (9, 4), 7)
+        assert task.item == ("crate" if name in ("carry", "push", "throw") else None)
+    assert task_for("episode_steps=100")[0].id == "Walker-v0"
+    assert task_for("episode_steps=900")[0].id == "Walker-v0-modified"
+
+
+def test_a_robot_drawn_in_the_world_keeps_its_place_and_its_cut_link(cli):
+    ring = np.array([[3, 3, 3], [4, 0, 4], [2, 1, 2]])
+    links = ep.get_full_connectivity(ring)[:, 1:]
+    world_with(ground=ground(), me=(ring, 6, 1, links)).to_json("my world (1).json")
+    assert "unlinked" in cli("world=my world (1).json", "body=direct").err
+    assert cli("world=my world (1).json", *TINY, "run_dir=run").code == 0
+    Path("my world (1).json").unlink()  # the run has its own copy
+    assert cli("resume", "run", "generations=3").code == 0
+    champion = es.load_champion("run")
+    assert (champion.task, champion.spawn.tolist()) == ("my world (1)", [6, 1])
+    np.testing.assert_array_equal(champion.body, ring)
+    np.testing.assert_array_equal(champion.connections, links)
+
+
+def test_a_search_starts_from_a_robot_and_can_add_contractile_cells(cli):
+    Path("körper.csv").write_text("6;3;3\r\n4;0;4\r\n")
+    settings = "body=direct", "body.palette=[soft,contractile]", "population=16", "run_dir=run"
+    assert cli("robot=körper.csv", *TINY, *settings).code == 0
+    first = [
+        line.split(",")[4] for line in Path("run/individuals.csv").read_text().splitlines()[1:17]
+    ]
+    assert 2 < first.count("|633|404|") < 14
+    champion = es.load_champion("run")
+    assert champion.params["phase"].shape == (2, 3, 2)
+    assert champion.actions.shape[1] == ep.make("Walker-v0", champion.body).n_actuators
+
+
+def test_a_run_without_a_successful_episode_says_so(cli):
+    result = cli(*TINY, "physics.gravity=1e30", "run_dir=run")
+    assert result.code == 1
+    assert "No episode succeeded" in result.err
+    assert "non_finite" in Path("run/individuals.csv").read_text()
