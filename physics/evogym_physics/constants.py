@@ -7,11 +7,7 @@ import jax
 import numpy as np
 
 from evogym_physics.errors import InputError
-from evogym_physics.world.voxels import ACTUATOR_TYPES as ACTUATOR_TYPES
-from evogym_physics.world.voxels import DYNAMIC_VOXEL_TYPES as DYNAMIC_VOXEL_TYPES
-from evogym_physics.world.voxels import SLOPE_TYPES as SLOPE_TYPES
-from evogym_physics.world.voxels import STABLE_STATIC_TERRAIN_TYPES as STABLE_STATIC_TERRAIN_TYPES
-from evogym_physics.world.voxels import STABLE_WORLD_CELL_TYPES as STABLE_WORLD_CELL_TYPES
+from evogym_physics.world.voxels import *  # noqa: F403  (the codes and their sets belong here too)
 
 PHYSICS_UPDATES_PER_STEP = 30
 CELL_SIZE = 0.1

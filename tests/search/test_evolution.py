@@ -56,7 +56,7 @@ def test_the_ga_beats_random_sampling_and_names_true_parents():
         if generation > 0:
             assert (state.parents % 32 % 7 != 0).all()
             inherited = np.array(phases)[np.array(state.parents)] == phases[-32:]
-            assert inherited.mean(axis=(1, 2)).min() > 0.4
+            assert inherited.mean() == pytest.approx(0.8, abs=0.06)  # a fifth mutate
         state, _ = ga.tell(KEYS[generation], genomes, losses, state, ga.default_params)
     assert state.best_fitness <= 3 < 10 <= min(first_draws)
 

@@ -114,7 +114,7 @@ class EvoGymBaseEnv(Env):
         positions = np.asarray(world.sim_state.positions)
         moving_terrain = positions[np.asarray(world.dynamic_terrain_point_indices)]
         terrain = np.concatenate([world.fixed_terrain_sample_positions, moving_terrain])
-        with jax.ensure_compile_time_eval():
+        with jax.core.eval_context():
             self.terrain_positions = jnp.asarray(terrain)
             self.terrain_mask = jnp.asarray(np.ones(len(terrain), bool))
             self._initial_robot_positions = jnp.asarray(

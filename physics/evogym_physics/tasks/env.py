@@ -139,7 +139,7 @@ class Env:
         self.backend = self.task.choose_backend(backend, self.constants).name
         self._is_float64: bool = jax.enable_x64.value
 
-        with jax.ensure_compile_time_eval():  # so that an Env can be made inside a jitted function
+        with jax.core.eval_context():  # so that an Env can be made inside a jitted function
             cut_mesh = episode.cut_links_mesh(self.task, self.body, connections)
             self._robot: Mesh = cut_mesh or episode.robot_mesh(self.task, self.body)
             self._settings: Setting = _settings(
@@ -154,7 +154,7 @@ class Env:
     def world_of(self, world_index: int = 0) -> BuiltWorld:
         """The tables that go with a state's `sim_state`, for stepping by hand and for drawing."""
         template = self.task.templates[world_index]
-        with jax.enable_x64(self._is_float64), jax.ensure_compile_time_eval():
+        with jax.enable_x64(self._is_float64), jax.core.eval_context():
             world = assemble_on_host(template, self._robot, body_width=self.body.shape[1])
         robot, order = jax.device_get((self._robot, world.robot_point_indices))
         drawn = render_info(template, robot, order, self.task.item)

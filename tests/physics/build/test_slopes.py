@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -34,6 +36,19 @@ def test_a_ramp_is_a_triangle_on_the_side_that_its_name_says(codes):
     np.testing.assert_allclose(centre, expected)
     _, mirrored = areas_and_centre(ramp_mesh(world.mirrored()))
     np.testing.assert_allclose(mirrored, [width - centre[0], centre[1]])
+
+
+def test_each_slopes_name_tells_its_shape():
+    names = {
+        code: name for name, code in vars(ep.constants).items() if re.match(r"SLOPE\d?_[UD]", name)
+    }
+    assert set(names) == ep.constants.SLOPE_TYPES
+    for index, codes in enumerate(RAMPS):
+        kind = ("UP_RIGHT", "UP_LEFT", "DOWN_RIGHT", "DOWN_LEFT")[index // 3]
+        areas, _ = areas_and_centre(ramp_mesh(world_with(ramp=([codes], 0, 0))))
+        suffixes = ([""], ["_LIGHT", "_HEAVY"], ["_LIGHT", "_MID", "_HEAVY"])[len(codes) - 1]
+        expected = [f"SLOPE{len(codes) if len(codes) > 1 else ''}_{kind}{s}" for s in suffixes]
+        assert [names[codes[piece]] for piece in np.argsort(areas)] == expected
 
 
 def test_a_side_is_hidden_only_where_it_is_covered():

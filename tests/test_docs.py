@@ -1,0 +1,51 @@
+"""Every ```python and ```sh block of the docs runs. A ```console block is not run."""
+
+import re
+import shlex
+from pathlib import Path
+
+import jax
+import pytest
+
+import evogym_physics as ep
+import evogym_search
+from evogym_search.cli import main
+
+CHECKOUT = Path(__file__).parents[1]
+PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+SMALLEST_RUN = ["population=8", "episode_steps=40", "generations=2"]
+
+
+def run_command(line):
+    program, *arguments = shlex.split(line, comments=True)
+    assert program == "evogym-search"
+    if not arguments or "=" in arguments[0] or arguments[0] == "-m":
+        arguments += SMALLEST_RUN  # the last of two values for a key counts
+    with pytest.raises(SystemExit) as stop:
+        main(arguments)
+    assert stop.value.code == 0, line
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_run_and_the_links_lead_somewhere(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text, namespace, was_float64 = page.read_text(encoding="utf-8"), {}, jax.config.jax_enable_x64
+    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
+        assert (page.parent / link).exists(), link
+    try:
+        for language, block in re.findall(r"^```(python|sh)\n(.*?)^```", text, re.DOTALL | re.M):
+            if language == "sh":
+                for line in block.splitlines():
+                    run_command(line)
+            elif file_name := re.match(r"# (\w+\.py)\n", block):
+                Path(file_name[1]).write_text(block, encoding="utf-8")
+            else:
+                exec(compile(block, str(page), "exec"), namespace)
+    finally:
+        jax.config.update("jax_enable_x64", was_float64)
+
+
+def test_the_reference_names_everything_that_is_public():
+    reference = (CHECKOUT / "docs/api.md").read_text(encoding="utf-8")
+    mentioned = set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", reference))))
+    assert {*ep.__all__, *evogym_search.__all__} <= mentioned
