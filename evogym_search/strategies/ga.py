@@ -42,8 +42,8 @@ class GeneticAlgorithm(EvolutionaryAlgorithm):
         self,
         population_size: int,
         space: GenomeSpace,
-        survivor_share: float = 0.5,
-        tournament: int = 2,
+        survivor_share: float = 0.25,
+        tournament: int = 3,
         body_mutation_share: float = 0.5,
     ) -> None:
         check_number("strategy.survivor_share", survivor_share, 0, 100)

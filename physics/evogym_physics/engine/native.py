@@ -113,6 +113,12 @@ def prepare(plan: Plan) -> Plan:
     return plan._replace(prepared=_kernel_tables(plan))
 
 
+def _batched_alike(report: StepReport) -> StepReport:
+    """Under vmap a function and its JVP rule must batch the same outputs, constant ones too."""
+    never = report.non_finite & False
+    return StepReport(*(field + never for field in report))
+
+
 @partial(jax.custom_jvp, nondiff_argnums=(5,))
 def step(
     plan: Plan, motion: Motion, goals: Array, forces: Array | None, active: Array, substeps: int
@@ -140,7 +146,7 @@ def step(
         cell_size=CELL_SIZE,
     )
     moved = Motion(positions, velocities, velocities_true)
-    return moved, StepReport(unstable, non_finite, jnp.array(False), sink_depth)
+    return moved, _batched_alike(StepReport(unstable, non_finite, jnp.array(False), sink_depth))
 
 
 @step.defjvp
@@ -149,6 +155,8 @@ def _differentiate_in_jax(substeps: int, primals: tuple, tangents: tuple) -> Any
 
     def in_jax(plan: Plan, *inputs: Any) -> tuple[Motion, StepReport]:
         motion, goals, forces, active = inputs
-        return jax_backend.step(jax_backend.prepare(plan), motion, goals, forces, active, substeps)
+        plan = jax_backend.prepare(plan)
+        moved, report = jax_backend.step(plan, motion, goals, forces, active, substeps)
+        return moved, _batched_alike(report)
 
     return jax.jvp(in_jax, primals, tangents)

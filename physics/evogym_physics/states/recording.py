@@ -40,7 +40,7 @@ def record(
         key: for `env.reset`.
         contact_margin: as for `robot_state`.
     """
-    size: int = env.n_actuators  # type: ignore[has-type]
+    size: int = env.n_actuators
     policy, limit = (control, env.max_steps) if callable(control) else _replay(control, size)
     observation, state = env.reset(key)
     world = env.world_of(int(state.world_index))

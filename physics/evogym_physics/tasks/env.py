@@ -136,7 +136,7 @@ class Env:
         self.constants: PhysicsConstants = (
             evogym_physics_constants() if constants is None else constants
         )
-        self.backend = self.task.choose_backend(backend, self.constants).name
+        self.backend: str = self.task.choose_backend(backend, self.constants).name
         self._is_float64: bool = jax.enable_x64.value
 
         with jax.core.eval_context():  # so that an Env can be made inside a jitted function

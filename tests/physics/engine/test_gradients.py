@@ -34,11 +34,14 @@ def problem():
                 observation, state, reward, _ = env.step(state, action, constants=constants)
                 return (observation, state), reward
 
-            return jax.lax.scan(step, (observation, state), inputs["actions"])[1].sum()
+            def rewards(actions):
+                return jax.lax.scan(step, (observation, state), actions)[1]
+
+            return jax.vmap(rewards)(inputs["actions"]).sum()
 
         rng = np.random.default_rng(0)
         inputs = {
-            "actions": rng.normal(0, 0.05, (STEPS, env.n_actuators)),
+            "actions": rng.normal(0, 0.05, (2, STEPS, env.n_actuators)),
             "weights": rng.normal(0, 1, (env.n_actuators, env.obs_dim)),
             "stiffness": np.ones(start.sim_state.spring_const.shape),
             "gravity": np.ones(()),

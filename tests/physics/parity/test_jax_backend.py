@@ -24,7 +24,7 @@ STEPS = 50
 @cache
 def largest_terrain():
     terrains = [ep.get_task(task).layouts.scenery.terrain for task in ep.TASK_IDS]
-    shapes = [[table.shape[1:] for table in terrain] for terrain in terrains if terrain]
+    shapes = [[table.shape[1:] for table in jax.tree.leaves(terrain)] for terrain in terrains if terrain]
     return [np.max(table_shapes, axis=0) for table_shapes in zip(*shapes, strict=True)]
 
 
@@ -37,7 +37,7 @@ def padded(terrain):
                 [(0, extra) for extra in shape - table.shape],
                 constant_values=-1 if table is terrain.cell_lookup else 0,
             )
-            for table, shape in zip(terrain, largest_terrain(), strict=True)
+            for table, shape in zip(jax.tree.leaves(terrain), largest_terrain(), strict=True)
         )
     )
 
