@@ -9,7 +9,7 @@ import numpy as np
 import evogym_physics as ep
 from evogym_search.checks import check_pair
 from evogym_search.config import Config
-from evogym_search.user_code import load_task_file
+from evogym_search.user_code import errors_blamed_on, load_task_file
 
 # The rewards that `reward=` can name, and the benchmark task that each is taken from.
 REWARDS = {
@@ -47,10 +47,10 @@ def read_inputs(robot_file: str | Path | None, world_file: str | Path | None) ->
 
 
 def _base_task(config: Config) -> ep.Task:
-    task = load_task_file(config.task.file) if config.task.file else ep.get_task(config.task.id)
-    if config.task.file and task.id in ep.TASK_IDS:
-        return dataclasses.replace(task, id=f"{task.id}-modified")
-    return task
+    if not config.task.file:
+        return ep.get_task(config.task.id)
+    task = load_task_file(config.task.file, config.task.file_sha256)
+    return dataclasses.replace(task, id=f"{task.id}-modified") if task.id in ep.TASK_IDS else task
 
 
 def _reward_source(config: Config, task: ep.Task) -> ep.Task:
@@ -74,13 +74,17 @@ def _item(config: Config, world: ep.EvoWorld, source: ep.Task) -> str | None:
 
 
 def _free_spawn(world: ep.EvoWorld, grid: tuple[int, int]) -> tuple[int, int]:
-    """One cell in from the terrain's left end, on the lowest ground with room for the body."""
+    """Near the terrain's left end, on the lowest ground with room for the body: not on a wall."""
     rows, columns = grid
     is_taken = world.grid != ep.EMPTY
-    x = int(np.argmax(is_taken.any(axis=0))) + 1
-    is_blocked = np.append(is_taken[:, x : x + columns].any(axis=1), np.zeros(rows, bool))
-    ledges = (int(y) + 1 for y in np.flatnonzero(is_blocked))
-    return x, next((y for y in ledges if not is_blocked[y : y + rows].any()), 0)
+    first = int(np.argmax(is_taken.any(axis=0))) + 1
+    ledges = []
+    for x in range(first, first + 2 * columns):
+        is_blocked = np.append(is_taken[:, x : x + columns].any(axis=1), np.zeros(rows, bool))
+        above = np.flatnonzero(is_blocked) + 1
+        ledges += [(int(y), x) for y in above if not is_blocked[y : y + rows].any()]
+    y, x = min(ledges, default=(0, first))
+    return x, y
 
 
 def _without_robot(world: ep.EvoWorld, source: str) -> tuple[ep.EvoWorld, ep.WorldObject | None]:
@@ -124,12 +128,15 @@ def build_task(config: Config, inputs: Inputs) -> tuple[ep.Task, Robot | None]:
             "spawn": spawn,
             "allow_experimental_slopes": config.allow_slopes,
         }
-    if inputs.world is not None or config.reward is not None:
-        # A finish line belongs to its terrain and its reward. A user's own task keeps its rules.
+    if config.task.file and config.reward is not None:
+        changes["reward"] = source.reward
+    elif not config.task.file and (inputs.world is not None or config.reward is not None):
+        # A finish line belongs to its terrain and its reward.
         changes |= {name: getattr(source, name) for name in ("reward", "observation", "memory")}
-        changes |= {"end_rules": task.end_rules if config.task.file else ()}
+        changes |= {"end_rules": ()}
     if changes or config.item is not None:
         changes["item"] = _item(config, changes.get("world", task.worlds[0]), source)
+        changes["item"] = changes["item"] or (task.item if config.task.file else None)
     if config.spawn is not None:
         changes["spawn"] = check_pair("spawn", config.spawn, "[x,y]", 0, ep.MAX_WORLD_SIDE - 1)
     steps = config.episode_steps or task.max_steps
@@ -141,6 +148,12 @@ def build_task(config: Config, inputs: Inputs) -> tuple[ep.Task, Robot | None]:
 
     try:
         task.check_fit(body_grid(config, task, robot))
+        if config.task.file:
+            with errors_blamed_on(config.task.file):
+                ep.check_task(task)
     except ep.InputError as error:
-        raise ep.InputError(f"{config.robot}: {error}" if config.robot else str(error)) from None
+        files = [
+            f for f in (config.robot, config.world, config.task.file) if f and f not in str(error)
+        ]
+        raise ep.InputError(f"{', '.join(files)}: {error}" if files else str(error)) from None
     return task, robot

@@ -1,6 +1,8 @@
 """Users' Python files: loading a task from one, and blaming errors on the right line."""
 
+import hashlib
 import runpy
+import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,9 +27,20 @@ def errors_blamed_on(path: str | None) -> Iterator[None]:
         raise ep.InputError(f"{path}, line {lines[-1]}: {type(error).__name__}: {cause}") from None
 
 
-def load_task_file(path: str) -> ep.Task:
+def file_digest(path: str) -> str:
     if not Path(path).is_file():
         raise ep.InputError(f"the task file {path} does not exist. Check the path.")
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()
+
+
+def load_task_file(path: str, digest: str | None) -> ep.Task:
+    if digest not in (None, file_digest(path)):
+        raise ep.InputError(
+            f"{path} has changed since the run began, so old and new scores would be mixed."
+            " Undo the change, or start a new run."
+        )
+    if (folder := str(Path(path).parent)) not in sys.path:
+        sys.path.append(folder)  # for modules beside it; last, so that they shadow nothing
     with errors_blamed_on(path):
         task = runpy.run_path(path).get("task")
     if not isinstance(task, ep.Task):

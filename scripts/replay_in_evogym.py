@@ -91,7 +91,7 @@ def main() -> int:
         return 2
     rows = list(map(compare, paths, champions, results))
     print(json.dumps(rows, indent=2) if options.json else "\n".join(map(describe, rows)))
-    return 0
+    return int(any(row["finished"] and row["evogym_finished"] is False for row in rows))
 
 
 if __name__ == "__main__":

@@ -21,6 +21,8 @@ def run_command(line):
     assert program == "evogym-search"
     if not arguments or "=" in arguments[0] or arguments[0] == "-m":
         arguments += SMALLEST_RUN  # the last of two values for a key counts
+    elif arguments[0] == "resume":
+        arguments.append("generations=3")
     with pytest.raises(SystemExit) as stop:
         main(arguments)
     assert stop.value.code == 0, line

@@ -19,7 +19,7 @@ import evogym_physics as ep
 import evogym_search
 from evogym_search.cli.exits import exit_code
 from evogym_search.config import Config, parse_config
-from evogym_search.run.folder import DEFAULT_PARENT
+from evogym_search.run.folder import DEFAULT_PARENT, check_unused
 
 _PATH_KEYS = ("run_dir", "robot", "world", "task.file")
 
@@ -38,6 +38,10 @@ def _for_hydra(arguments: list[str]) -> list[str]:
         key, is_setting, value = word.partition("=")
         if key == "task" and value.endswith(".py"):
             key = "task.file"
+        if key in _PATH_KEYS and is_setting and not value.strip("'\""):
+            raise ep.InputError(f"{key} is empty. Give a path, or leave it out.")
+        if key == "run_dir" and sweeps and value != "null":
+            check_unused(Path(value.strip("'\"")).expanduser())  # before Hydra writes into it
         if key in _PATH_KEYS and is_setting and value != "null" and value[:1] not in "'\"":
             paths = value.split(",") if sweeps and key != "run_dir" else [value]
             escaped = (path.rstrip("\\").replace("'", "\\'") for path in paths)

@@ -67,9 +67,10 @@ def render(arguments: list[str]) -> int:
         load_champion(source).render(output, render_config(settings))
     else:
         config = render_config({"camera_mode": "fit_world"} | settings)
-        template = ep.compile_world_template(
-            _load_world(source), None, allow_experimental_slopes=True
-        )
+        world = _load_world(source)
+        robot = world.get_robot()
+        name = None if robot is None else robot.name
+        template = ep.compile_world_template(world, name, allow_experimental_slopes=True)
         ep.save_animation(*ep.drawable_world(template), output, config)
     print(f"Wrote {output}")
     return 0

@@ -5,6 +5,8 @@ import sys
 from argparse import ArgumentParser
 from pathlib import Path
 
+import numpy as np
+
 import evogym_physics as ep
 from evogym_search.cli import exits
 from evogym_search.cli.hydra_app import for_each_config
@@ -15,10 +17,10 @@ from evogym_search.run.budget import budget_met
 from evogym_search.run.champion import Champion
 from evogym_search.run.experiment import Experiment, build_experiment
 from evogym_search.run.loop import INTERRUPTED, initial_state, restored_state, search
-from evogym_search.run.results import write_results
+from evogym_search.run.results import GIF_FILE, HELD_OUT_DRAWS, write_results
 from evogym_search.run.state import SearchState
 from evogym_search.tasks import read_inputs
-from evogym_search.user_code import errors_blamed_on
+from evogym_search.user_code import errors_blamed_on, file_digest
 
 # Any other key would change what the saved population means.
 _CHANGEABLE = (*BUDGETS, "backend", "checkpoint_seconds", "log_individuals", "render")
@@ -28,8 +30,10 @@ def _announce(experiment: Experiment, folder: Path) -> None:
     config = experiment.config
     backend, reason = experiment.backend
     budgets = [f"{key}={value}" for key in BUDGETS if (value := getattr(config, key)) is not None]
+    task = experiment.task
+    placing = f" (spawn {list(task.spawn)}, item {task.item})" if config.world else ""
     print(
-        f"{experiment.task.id}: {config.population} robots a generation until"
+        f"{task.id}{placing}: {config.population} robots a generation until"
         f" {' or '.join(budgets)}, on the {backend} backend ({reason})"
         f" in {config.precision}. Writing to {folder}",
         flush=True,
@@ -43,10 +47,15 @@ def _tell_outcome(champion: Champion, state: SearchState, reason: str, folder: P
         f" and {state.env_steps:,} steps, in {state.seconds:.0f} s.\n"
         f"The champion earned a reward of {champion.reward:.4f}{ending}:\n"
     )
+    if np.isfinite(champion.held_out_reward):
+        print(
+            "That was on its own draw of a random task."
+            f" On {HELD_OUT_DRAWS} fresh draws it averages {champion.held_out_reward:.4f}.\n"
+        )
     for row in champion.body:
         print("   ", *(".RSHVFC"[code] for code in row))
     print(
-        f"\nWatch it:  {folder / 'champion.gif'}\n"
+        f"\nWatch it:  {folder / GIF_FILE}\n"
         f"Go on:     evogym-search resume {shlex.quote(str(folder))}"
         + ("" if reason == INTERRUPTED else f" generations={2 * state.generations}")
     )
@@ -74,6 +83,7 @@ def _start_run(config: Config) -> int:
         setattr(config, key, (path := getattr(config, key)) and str(Path(path).expanduser()))
     if config.task.file:
         config.task.file = str(Path(config.task.file).expanduser().resolve())
+        config.task.file_sha256 = file_digest(config.task.file)
     config.precision = ep.choose_precision(config.precision)
     inputs = read_inputs(config.robot, config.world)
     with ep.use_precision(config.precision), errors_blamed_on(config.task.file):
@@ -120,6 +130,8 @@ def resume(arguments: list[str]) -> int:
         state = restored_state(experiment, folder)
         if reason := budget_met(config, state):
             print(f"The run has already met {reason}={getattr(config, reason)}: raise it to go on.")
+            if (folder / GIF_FILE).exists():  # the last of the results to be written
+                return 0
         else:
             run_folder.save_config(folder, config)
         return _search_and_report(experiment, state, folder)

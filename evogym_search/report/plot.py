@@ -16,7 +16,7 @@ _CURVES = {
 
 
 def plot_fitness(metrics_file: Path, title: str, png: IO[bytes]) -> None:
-    metrics = np.genfromtxt(metrics_file, delimiter=",", names=True, ndmin=1)
+    metrics = np.genfromtxt(metrics_file, delimiter=",", names=True, ndmin=1, encoding="utf-8")
     figure = Figure(figsize=(7, 4), layout="constrained")
     axes = figure.subplots()
     marker = "o" if len(metrics) < 10 else None

@@ -1,7 +1,7 @@
 """champion.npz: the best robot of a run, with all that is needed to replay it."""
 
 import json
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,9 @@ class Champion:
     task: str
     reward: float  # EvoGym's return
     actions: np.ndarray  # (steps, actuators) float64, in EvoGym's order
+    id: int  # its row in individuals.csv
     fitness: float
+    held_out_reward: float  # in a random task, the mean over fresh draws; else NaN
     steps: int
     status: int  # a Status
     finished: bool
@@ -80,6 +82,9 @@ class Champion:
         with ep.use_precision(self.precision):
             info = ep.make(stage, self.body, self.connections).world_of().render_info
         assert info is not None
+        config = config or ep.RenderConfig()
+        step_time = self.constants["dt"] * ep.constants.PHYSICS_UPDATES_PER_STEP
+        config = replace(config, sim_time_per_step=config.sim_time_per_step or step_time)
         return ep.save_animation(replay.positions[0, : replay.steps[0] + 1], info, path, config)
 
 

@@ -3,8 +3,6 @@
 import logging
 from pathlib import Path
 
-import numpy as np
-
 from evogym_physics import InputError, storage
 from evogym_search.run.archives import (
     flatten,
@@ -22,22 +20,21 @@ def _newest_first(folder: Path) -> list[Path]:
     return sorted(folder.glob("generation_*.npz"), reverse=True)
 
 
-def save_checkpoint(folder: Path, state: SearchState, log_sizes: np.ndarray) -> None:
-    """`log_sizes` lets a resumed run drop the rows that were written after this."""
+def save_checkpoint(folder: Path, state: SearchState) -> None:
     path = folder / f"generation_{state.generations:010d}.npz"
-    write_archive(path, flatten("state", state) | {"log_sizes": log_sizes}, CHECKPOINT_VERSION)
+    write_archive(path, flatten("state", state), CHECKPOINT_VERSION)
     # Newer names can only be damaged files that a resume passed over: they must not count.
     for old in [other for other in _newest_first(folder) if other <= path][KEPT:]:
         old.unlink()
 
 
-def load_checkpoint(folder: Path, template: SearchState) -> tuple[SearchState, np.ndarray] | None:
+def load_checkpoint(folder: Path, template: SearchState) -> SearchState | None:
     """The newest that can be read, or None if none was ever written."""
     paths = _newest_first(folder)
     for path in paths:
         try:
             arrays = read_archive(path, CHECKPOINT_VERSION)
-            return unflatten("state", template, arrays), arrays["log_sizes"]
+            return unflatten("state", template, arrays)
         except storage.DamagedFileError:
             logging.getLogger("evogym_search").warning("%s is damaged: trying an older one.", path)
         except KeyError as error:
@@ -47,7 +44,6 @@ def load_checkpoint(folder: Path, template: SearchState) -> tuple[SearchState, n
             ) from None
     if paths:
         raise InputError(
-            f"every checkpoint in {folder} is damaged. Restore one from a copy,"
-            " or delete that folder to repeat the run from its start."
+            f"every checkpoint in {folder} is damaged. Restore one, or start a new run."
         )
     return None

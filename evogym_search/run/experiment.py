@@ -48,13 +48,12 @@ class Experiment:
             self.space.controller,
             genomes["controller"],
             key,
-            guard=self.config.guard,
             finish_bonus=self.config.finish_bonus,
             connections=self.cut_connections,
             constants=self.constants,
             backend=self.config.backend,
             precision=self.config.precision,
-            **options,
+            **{"guard": self.config.guard} | options,
         )
 
 
@@ -69,8 +68,6 @@ def _build(group: str, settings: dict[str, Any], **context: Any) -> Any:
 def build_experiment(config: Config, inputs: Inputs) -> Experiment:
     """Call it in the run's precision."""
     constants, render = physics_constants(config.physics), render_config(config.render)
-    if render.sim_time_per_step is None:
-        render.sim_time_per_step = float(constants.dt) * ep.constants.PHYSICS_UPDATES_PER_STEP
     task, robot = build_task(config, inputs)
     task.choose_backend(config.backend, constants)  # refuses one that cannot run this
     grid = body_grid(config, task, robot)

@@ -36,10 +36,7 @@ def _dated_folder(task_id: str) -> Path:
             return folder
 
 
-def new_folder(run_dir: str | None, task_id: str) -> Path:
-    if run_dir is None:
-        return _dated_folder(task_id)
-    folder = Path(run_dir)
+def check_unused(folder: Path) -> None:
     if (folder / CONFIG_FILE).exists():
         raise InputError(
             f"{folder} already holds a run. Continue it with `evogym-search resume {folder}`,"
@@ -49,6 +46,13 @@ def new_folder(run_dir: str | None, task_id: str) -> Path:
         not folder.is_dir() or any(not path.name.startswith(".") for path in folder.iterdir())
     ):
         raise InputError(f"run_dir {folder} is not an empty folder. Give a new or an empty one.")
+
+
+def new_folder(run_dir: str | None, task_id: str) -> Path:
+    if run_dir is None:
+        return _dated_folder(task_id)
+    folder = Path(run_dir)
+    check_unused(folder)
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 

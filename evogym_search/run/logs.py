@@ -43,20 +43,18 @@ def body_text(body: np.ndarray) -> str:
 class Logs:
     def __init__(self, folder: Path) -> None:
         self._metrics, self._individuals = folder / METRICS_FILE, folder / "individuals.csv"
-        self._paths = self._metrics, self._individuals
+        self._headers = {self._metrics: METRICS, self._individuals: INDIVIDUALS}
 
-    def sizes(self) -> np.ndarray:
-        """In bytes, once all is on the disk."""
-        for path in filter(Path.exists, self._paths):
+    def sync(self) -> None:
+        for path in filter(Path.exists, self._headers):
             with path.open("ab") as stream:
                 os.fsync(stream.fileno())
-        return np.array([path.stat().st_size if path.exists() else 0 for path in self._paths])
 
-    def rewind(self, sizes: Sequence[int] | np.ndarray) -> None:
-        """Drops the rows written since `sizes`: their generations are about to be run again."""
-        for path, size in zip(self._paths, sizes, strict=True):
-            if path.exists() and path.stat().st_size > size:
-                os.truncate(path, size)
+    def rewind(self, generations: int) -> None:
+        """Drops the rows of later generations, which are about to be run again."""
+        for path, header in self._headers.items():
+            if path.exists():
+                _keep_generations(path, header, generations)
 
     def add_generation(self, state: SearchState, evaluation: Evaluation) -> None:
         scored = evaluation.fitness[np.isfinite(evaluation.fitness)]
@@ -88,6 +86,22 @@ class Logs:
             for i in range(len(bodies))
         )
         _append(self._individuals, INDIVIDUALS, rows)
+
+
+def _keep_generations(path: Path, header: Sequence[str], generations: int) -> None:
+    with (
+        ep.storage.replacing(path) as kept,
+        path.open(newline="", encoding="utf-8-sig", errors="replace") as stream,
+    ):
+        rows = csv.reader(stream)
+        if next(rows, list(header)) != list(header):
+            raise ep.InputError(f"the columns of {path} were changed. Restore it, or move it away.")
+        kept.write(",".join(header).encode() + b"\n")
+        for row in rows:
+            is_whole = len(row) == len(header)  # a kill can cut the last one short
+            generation = row[header.index("generation")] if is_whole else ""
+            if generation.isdecimal() and int(generation) < generations:
+                kept.write(",".join(row).encode() + b"\n")
 
 
 def _append(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -7,9 +7,11 @@ from pathlib import Path
 import jax
 import numpy as np
 
+from evogym_physics import InputError
 from evogym_search.evaluation import Evaluation
 from evogym_search.genome import Genome
 from evogym_search.run.budget import budget_met, stop_requests
+from evogym_search.run.champion import CHAMPION_FILE
 from evogym_search.run.checkpoints import load_checkpoint, save_checkpoint
 from evogym_search.run.experiment import Experiment
 from evogym_search.run.logs import Logs
@@ -68,8 +70,14 @@ def _generation(
 def restored_state(experiment: Experiment, folder: Path) -> SearchState:
     """The newest checkpoint's state, or the first. The logs are cut back to match."""
     state = initial_state(experiment)
-    state, log_sizes = load_checkpoint(folder / "checkpoints", state) or (state, np.zeros(2, int))
-    Logs(folder).rewind(log_sizes)
+    saved = load_checkpoint(folder / "checkpoints", state)
+    if saved is None and (folder / CHAMPION_FILE).exists():
+        raise InputError(
+            f"{folder} has results but no checkpoints, and resuming would start it over."
+            " Restore its checkpoints folder, or start a new run."
+        )
+    state = saved or state
+    Logs(folder).rewind(int(state.generations))
     return state
 
 
@@ -87,6 +95,7 @@ def search(experiment: Experiment, state: SearchState, folder: Path) -> tuple[Se
             progress.show(state)
             reason = budget_met(config, state) or (INTERRUPTED if stop.is_set() else None)
             if reason or state.seconds - saved_at >= config.checkpoint_seconds:
-                save_checkpoint(folder / "checkpoints", state, logs.sizes())
+                logs.sync()  # so that no checkpoint is ever ahead of the logs
+                save_checkpoint(folder / "checkpoints", state)
                 saved_at = state.seconds
     return state, reason

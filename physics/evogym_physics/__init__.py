@@ -52,6 +52,7 @@ from evogym_physics.tasks import observations, rewards
 from evogym_physics.tasks.actions import from_cell_actions, to_cell_actions
 from evogym_physics.tasks.base_env import EvoGymBaseEnv, StepOutput, make_task_episode_step
 from evogym_physics.tasks.catalogue import TASK_IDS, get_task
+from evogym_physics.tasks.checking import check_task
 from evogym_physics.tasks.definition import EndRule, Memory, Task
 from evogym_physics.tasks.deformation import compute_deformation, get_deformation_obs
 from evogym_physics.tasks.env import Env, TaskState, make
@@ -176,6 +177,7 @@ __all__ = [
     "WorldTemplateSet",
     "check_body",
     "check_constants",
+    "check_task",
     "choose_backend",
     "choose_precision",
     "compile_world_template",

@@ -205,6 +205,8 @@ def stiction_physics_constants(
 
     Any field can be given as a keyword.
     """
+    if unknown := set(fields) - set(PhysicsConstants._fields):
+        raise InputError(f"{sorted(unknown)} are not fields of PhysicsConstants. Check the names.")
     chosen: dict[str, Any] = {}
     if terrain:
         chosen |= {"stiction_enabled": True, "static_friction_const": STATIC_FRICTION_CONST}

@@ -15,6 +15,7 @@ from PIL import Image
 
 import evogym_physics as ep
 import evogym_search as es
+from evogym_physics.render.colors import ACTUATOR_SHADES
 
 SMALL = "population=8", "episode_steps=40", "checkpoint_seconds=0"
 COMMAND = shutil.which("evogym-search", path=Path(sys.executable).parent)
@@ -93,10 +94,17 @@ def test_a_moved_run_resumes_past_a_damaged_checkpoint_to_the_same_end(cli, fini
     run = Path("first").rename("moved (é)")
     newest = max((run / "checkpoints").iterdir())
     newest.write_bytes(newest.read_bytes()[:500])
+    for log in run.glob("*.csv"):  # as a spreadsheet saves them
+        log.write_bytes(b"\xef\xbb\xbf" + log.read_bytes().replace(b"\n", b"\r\n"))
     assert cli("resume", run, "generations=6").code == 0
     assert "is damaged" in caplog.text
     assert outcome(run) == outcome(finished[0])
-    assert "already met generations=6" in cli("resume", run).out
+    summary = (run / "summary.json").read_text()
+    assert "already met generations=6" in cli("resume", run, "backend=jax").out
+    shutil.rmtree(run / "checkpoints")
+    assert "no checkpoints" in cli("resume", run, "generations=1").err
+    assert outcome(run) == outcome(finished[0])
+    assert (run / "summary.json").read_text() == summary
 
 
 def test_ctrl_c_saves_and_a_live_run_keeps_others_out(cli, finished):
@@ -130,6 +138,7 @@ def test_a_run_is_never_overwritten_and_resume_refuses_other_changes(cli, finish
     run = finished[0]
     before = {path: path.read_bytes() for path in run.rglob("*") if path.is_file()}
     assert "already holds a run" in cli(f"run_dir={run}").err
+    assert "already holds a run" in cli("-m", "seed=0,1", f"run_dir={run}").err
     assert "not an empty folder" in cli(f"run_dir={run.parent}").err
     assert "cannot change population" in cli("resume", run, "population=9").err
     assert "generations" in cli("resume", run, "generations=many").err
@@ -150,7 +159,10 @@ def test_render_draws_champions_and_stills_and_replaces_nothing(cli, finished):
         ("pit.json", "pit.png"),
     ):
         assert cli("render", source).out == f"Wrote {output}\n"
-    assert Path("pit.png").read_bytes() != Path("body.png").read_bytes()
+    orange = ACTUATOR_SHADES[ep.H_ACT][1]
+    for name, has_robot in (("body.png", True), ("pit.png", False)):
+        with Image.open(name) as still:
+            assert np.all(np.array(still) == orange, axis=-1).any() == has_robot
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from evogym_search.config import physics_constants, render_config
 from evogym_search.tasks import REWARDS, build_task, read_inputs
 from helpers import ground, world_with
 
-TINY = "population=4", "episode_steps=10", "generations=2"
+TINY = "population=8", "episode_steps=40", "generations=2"
 
 
 def composed(*arguments):
@@ -70,7 +70,9 @@ def test_help_teaches_the_common_cases(cli):
         ("backend=cuda", "auto, native, jax"),
         ("precision=half", "float64"),
         ("physics.dt=-1", "physics.dt is -1"),
-        ("backend=native physics.ground_static_friction_const=0.5", "no stiction"),
+        ("backend=native physics=stiction", "no stiction"),
+        ("physics.friction_model=2", "does nothing without physics.stiction_enabled"),
+        ("robot=", "robot is empty"),
         ("render.width=0", "width is 0"),
         ("controller.mutation_rate=2", "controller.mutation_rate is 2"),
         ("strategy.tournament=1.5", "strategy.tournament is 1.5"),
@@ -113,6 +115,53 @@ def test_a_bad_file_is_named(cli, name, text, message):
     result = cli(*([name] if name.startswith("task") else [name, "task=Climber-v0"]))
     assert result.code == 2
     assert message in result.err
+
+
+def task_file(**fields):
+    chosen = {"reward": "ep.rewards.walk"} | fields
+    arguments = ", ".join(f"{name}={value}" for name, value in chosen.items())
+    Path("mine.py").write_text(
+        "import evogym_physics as ep\nworld = ep.get_task('Walker-v0').world\n"
+        f"task = ep.Task(id='mine', world=world, spawn=(1, 1), max_steps=40, {arguments})\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"reward": "lambda view: 0"}, "a function of (before, after)"),
+        ({"reward": "lambda before, after: None"}, "reward gives NoneType"),
+        ({"reward": "lambda before, after: after.robot.z"}, "line 3: AttributeError"),
+        ({"reward": "ep.rewards.push"}, "item=NAME"),
+        ({"end_rules": "[lambda view: True]"}, "EndRule(holds, amount)"),
+        ({"memory": "ep.Memory(lambda key: 0, lambda view: view.robot.x)"}, "memory starts as"),
+    ],
+)
+def test_a_mistake_in_a_task_file_shows_before_anything_is_written(cli, fields, message):
+    task_file(**fields)
+    result = cli("task=mine.py", "run_dir=run")
+    assert "mine.py" in result.err
+    assert message in result.err
+    assert not Path("run").exists()
+
+
+def test_a_random_task_reports_fresh_draws_and_an_edit_stops_a_resume(cli):
+    noise = "__import__('jax').random.uniform(after.memory)"
+    task_file(
+        memory="ep.Memory(lambda key: key, lambda view: view.memory)",
+        reward=f"lambda before, after: {noise}",
+    )
+    result = cli("task=mine.py", "population=8", "generations=6", "run_dir=run")
+    champion = es.load_champion("run")
+    assert 10 < champion.held_out_reward < champion.reward
+    assert f"averages {champion.held_out_reward:.4f}" in result.out
+    task_file()
+    assert "has changed since the run began" in cli("resume", "run", "generations=9").err
+
+
+def test_the_default_spawn_is_not_on_a_wall(cli):
+    ep.get_task("AreaMaximizer-v0").world.to_json("walled.json")
+    assert task_for("world=walled.json")[0].spawn == (2, 1)
 
 
 def test_a_users_world_gets_a_spawn_a_reward_and_an_id_of_its_own(cli):

@@ -16,7 +16,7 @@ from evogym_physics.build.mesh import Mesh, join_meshes
 from evogym_physics.build.render_info import RenderInfo, render_info
 from evogym_physics.build.rounding import for_jax
 from evogym_physics.build.scenery import Scenery, check_room, scenery_of
-from evogym_physics.build.template import ROBOT_ID, WorldTemplate, check_stiffness_scale
+from evogym_physics.build.template import ROBOT_ID, WorldTemplate
 from evogym_physics.constants import PhysicsConstants, Scalar, default_physics_constants
 from evogym_physics.errors import InputError
 from evogym_physics.types import (
@@ -172,7 +172,9 @@ def instantiate_world(
     spawn = robot.origin_x, robot.origin_y
     check_room(template, body != EMPTY, spawn)
     mesh = spread_over_grid(linked_mesh(body, get_full_connectivity(body), *spawn, ROBOT_ID), body)
-    return assemble_on_host(template, mesh, check_stiffness_scale(spring_stiffness_scale), width)
+    return assemble_on_host(
+        template, mesh, tables.check_stiffness_scale(spring_stiffness_scale), width
+    )
 
 
 def jax_place_robot(
@@ -180,16 +182,22 @@ def jax_place_robot(
     morphology: ArrayLike,
     spawn_x: Scalar,
     spawn_y: Scalar,
-    spring_stiffness_scale: Scalar = 1.0,
+    spring_stiffness_scale: Scalar | None = None,
 ) -> BuiltWorld:
     """The template's world with a dense-grid robot in place of its own. Works under jit and vmap.
 
-    Close over the template. The result takes one action for each cell of the body's grid.
+    Close over the template. The result takes one action for each cell of the body's grid. The
+    stiffness scale is the template's by default.
     """
+    scale = (
+        template.spring_stiffness_scale
+        if spring_stiffness_scale is None
+        else spring_stiffness_scale
+    )
     body = jnp.asarray(morphology)
     if body.ndim != 2:
         raise InputError(f"the body has shape {body.shape}. Give (H, W), and vmap for several.")
     robot = dense_mesh(body, precompute_grid(*body.shape), spawn_x, spawn_y)
     shape = template.grid_h, template.grid_w
-    world = assemble(robot, for_jax(scenery_of(template)), spring_stiffness_scale, shape)
+    world = assemble(robot, for_jax(scenery_of(template)), scale, shape)
     return world._replace(robot_body=robot.cell_types.reshape(body.shape))

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 
-from evogym_physics.build.mesh import CORNER_NUMBERING, Mesh
+from evogym_physics.build.mesh import CORNER_NUMBERING, AnyArray, Mesh
 from evogym_physics.constants import (
     ACTUATOR_STIFFNESS,
     POINT_MASS,
@@ -13,6 +14,7 @@ from evogym_physics.constants import (
     SOFT_STIFFNESS,
     Scalar,
 )
+from evogym_physics.errors import InputError
 from evogym_physics.types import (
     BOTTOM,
     LEFT,
@@ -51,10 +53,16 @@ def _used_by(cells: Array, indices: Array, size: int) -> Array:
     return jnp.zeros(size, bool).at[indices].max(cells[:, None])
 
 
+def check_stiffness_scale(scale: AnyArray) -> AnyArray:
+    if not isinstance(scale, jax.core.Tracer) and not 0 < scale < float("inf"):
+        raise InputError(f"spring_stiffness_scale is {scale}. Give a positive number.")
+    return scale
+
+
 def _stiffness(mesh: Mesh, contractile_scale: Scalar) -> Array:
     types = mesh.cell_types
     is_actuator = is_one_of(types, ACTUATOR_TYPES)
-    scale = jnp.where(types == CONTRACTILE, contractile_scale, 1.0)
+    scale = jnp.where(types == CONTRACTILE, check_stiffness_scale(contractile_scale), 1.0)
     side = jnp.select(
         [types == SOFT, is_actuator], [SOFT_STIFFNESS, ACTUATOR_STIFFNESS * scale], RIGID_STIFFNESS
     )

@@ -7,6 +7,7 @@ import numpy as np
 from evogym_physics.build.linked import linked_mesh
 from evogym_physics.build.mesh import Mesh
 from evogym_physics.build.slopes import carve_slopes, check_slopes
+from evogym_physics.build.tables import check_stiffness_scale
 from evogym_physics.errors import InputError
 from evogym_physics.world.bodies import check_body
 from evogym_physics.world.evoworld import EvoWorld
@@ -70,12 +71,6 @@ def compile_object(obj: WorldObject, object_id: int, allow_slopes: bool) -> Obje
         n_robot_voxels=len(mesh.cell_types) if is_robot else 0,
         mesh=mesh,
     )
-
-
-def check_stiffness_scale(scale: float) -> float:
-    if not 0 < scale < np.inf:
-        raise InputError(f"spring_stiffness_scale is {scale}. Give a positive number.")
-    return scale
 
 
 def compile_world_template(

@@ -83,8 +83,8 @@ def choose_backend(
     if backend == "native":
         raise InputError(f"the native kernel is not built: use backend=jax, or {_HOW_TO_BUILD}")
     _say_once(
-        "The C++ kernel is not built, so this runs on the much slower JAX backend."
-        f" For the fast one, {_HOW_TO_BUILD}."
+        "The C++ kernel is not built, or EVOGYM_KERNEL turns it off, so this runs on the much"
+        f" slower JAX backend. For the fast one, {_HOW_TO_BUILD}."
     )
     return BackendChoice("jax", "the kernel is not built")
 
@@ -124,6 +124,8 @@ def step(
 
     `external_forces`, (P, 2), are held through the step.
     """
+    if not isinstance(substeps, int) or substeps < 1:
+        raise InputError(f"a step of {substeps!r} substeps is not possible. Give 1 or more.")
     real = motion.positions.dtype
     forces = None if external_forces is None else jnp.asarray(external_forces, real)
     if forces is not None and forces.shape != motion.positions.shape:

@@ -54,8 +54,11 @@ class _Cells(NamedTuple):
 
 
 def contact_capacity(cells: int) -> int:
-    """A side that lies flat against another object needs 8 slots, and a pinch needs 2."""
-    return 4 * cells + 64
+    """A side that lies flat against another object needs 8 slots, and a pinch needs 2.
+
+    So there is room for every cell of a body up to 64 wide to lie on the ground.
+    """
+    return min(8 * cells + 16, 4 * cells + 272)
 
 
 def still_hold(candidates: Candidates, positions: Array) -> Array:

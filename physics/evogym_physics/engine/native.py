@@ -1,6 +1,7 @@
 """A control step in the C++ kernel, behind jax.ffi."""
 
 import ctypes
+import logging
 import os
 from functools import cache, partial
 from pathlib import Path
@@ -28,8 +29,8 @@ def _open_library(name: str) -> ctypes.CDLL | None:
         for path in Path(folder).glob(f"kernel_{name}.*"):
             try:
                 return ctypes.CDLL(str(path))
-            except OSError:
-                continue  # built for another system
+            except OSError as error:
+                logging.getLogger("evogym_physics").warning("Cannot load %s: %s", path, error)
     return None
 
 

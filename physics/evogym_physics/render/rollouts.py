@@ -1,6 +1,7 @@
 """Recording episodes for drawing, and drawing the best of a population."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from jax import Array
 from numpy.typing import ArrayLike
 
 from evogym_physics.build.render_info import RenderInfo
+from evogym_physics.constants import PHYSICS_UPDATES_PER_STEP
 from evogym_physics.errors import InputError
 from evogym_physics.render.config import RenderConfig
 from evogym_physics.render.files import save_gif
@@ -90,6 +92,8 @@ def rerun_top_k(
     population, batch = actions.shape[1], np.shape(init_state.done)
     if batch not in ((), (population,)):
         raise InputError(f"init_state is a batch of {batch}. Give one state, or {population}.")
+    step_time = config.sim_time_per_step or PHYSICS_UPDATES_PER_STEP * float(env.constants.dt)
+    config = replace(config, sim_time_per_step=step_time)
     episode_step = make_render_episode_step(env)
     paths = []
     for rank, index in enumerate(_best(rewards, population, k)):

@@ -43,7 +43,7 @@ def record(
     size: int = env.n_actuators
     policy, limit = (control, env.max_steps) if callable(control) else _replay(control, size)
     observation, state = env.reset(key)
-    world = env.world_of(int(state.world_index))
+    world = env.world_of(int(getattr(state, "world_index", 0)))
     sim_states, rewards = [state.sim_state], []
     actions: list[np.ndarray] = []
     while len(actions) < limit and not state.done:

@@ -20,6 +20,7 @@ from evogym_physics.tasks import observations
 from evogym_physics.tasks.observations import Block
 from evogym_physics.tasks.scans import StaticColumns, static_columns
 from evogym_physics.tasks.view import View
+from evogym_physics.world.bodies import has_actuator
 from evogym_physics.world.evoworld import EvoWorld
 from evogym_physics.world.voxels import MAX_WORLD_SIDE
 
@@ -100,6 +101,14 @@ class Task:
             raise InputError(
                 f"an episode of {self.max_steps!r} steps is not possible. Give 1 or more."
             )
+        for name, obj in self.worlds[0].objects.items():
+            if has_actuator(obj.grid):
+                raise InputError(
+                    f"the world of task {self.id!r} holds a robot, {name!r}. Take it out with"
+                    f" world.remove_object({name!r}), and give its place as the spawn."
+                )
+        if not all(isinstance(rule, EndRule) for rule in self.end_rules):
+            raise InputError(f"give each end rule of task {self.id!r} as EndRule(holds, amount).")
         if not self.observation:
             raise InputError(f"task {self.id!r} observes nothing. Give at least one block.")
 

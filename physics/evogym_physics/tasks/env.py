@@ -137,6 +137,9 @@ class Env:
             evogym_physics_constants() if constants is None else constants
         )
         self.backend: str = self.task.choose_backend(backend, self.constants).name
+        self._asked_backend: str = backend
+        if any(isinstance(value, jax.core.Tracer) for value in self.constants):
+            raise InputError("make cannot take traced constants. Pass them to step(constants=...).")
         self._is_float64: bool = jax.enable_x64.value
 
         with jax.core.eval_context():  # so that an Env can be made inside a jitted function
@@ -186,16 +189,20 @@ class Env:
             constants: in place of the environment's, for this step. They may be traced.
         """
         self._check_precision()
-        action = action if isinstance(action, jax.Array) else np.asarray(action, float)
+        is_traced = any(isinstance(entry, jax.Array) for entry in jax.tree.leaves(action))
+        action = jnp.asarray(action) if is_traced else np.asarray(action, float)
         if action.shape != (self.n_actuators,):
             raise InputError(
                 f"action has shape {action.shape}; this body has {self.n_actuators} actuators."
                 " Give one number for each, in reading order."
             )
+        backend = self.backend
+        if constants is not None:
+            backend = self.task.choose_backend(self._asked_backend, constants).name
         cell_actions = _take(action, self._action_of_cell)
         observation, state, reward = _step(
             self.task,
-            self.backend,
+            backend,
             self._settings,
             state,
             cell_actions,

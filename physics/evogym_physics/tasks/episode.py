@@ -175,6 +175,7 @@ def advance(
         (report.unstable, Status.UNSTABLE),
         (report.overflow, Status.BUFFER_FULL),
         (report.non_finite, Status.NON_FINITE),
+        (~is_dropped & ~jnp.isfinite(reward), Status.NON_FINITE),
     ):
         status = jnp.where(holds, jnp.int32(outcome), status)
     reward = jnp.where(is_dropped, INSTABILITY_PENALTY, reward)

@@ -7,6 +7,7 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array
 
+from evogym_physics.errors import InputError
 from evogym_physics.tasks.geometry import compute_orientation, hull_area, masked_mean
 from evogym_physics.tasks.scans import TerrainPoints
 
@@ -24,6 +25,8 @@ class ObjectView:
     @cached_property
     def centre(self) -> Array:
         """(2,): the mean of the points."""
+        if len(self.positions) == 0:
+            raise InputError("the task looks at an item, but names none. Give it item=NAME.")
         return masked_mean(self.positions, self.mask)
 
     @property

@@ -136,3 +136,16 @@ def test_large_different_bodies_run_in_one_vmap(float64, native):
 def test_a_body_of_another_shape_is_refused():
     with pytest.raises(ep.InputError, match=r"shape \(4, 5\).*precompute_grid"):
         ep.jax_build_sim_state(np.ones((4, 5), int), GRID)
+
+
+def test_the_named_constants_are_the_ones_in_use(float64):
+    c, (state, _) = ep.constants, build(PINCHED, 0, 0)
+    assert np.all(state.masses == c.POINT_MASS)
+    assert state.spring_init_rest_length.min() == c.CELL_SIZE
+    assert pytest.approx(0.003) == c.PHYSICS_UPDATES_PER_STEP * c.DT
+    assert {code for code in range(31) if ep.has_actuator([[code]])} == c.ACTUATOR_TYPES
+    pinned = {code for code in range(1, 7) if build(np.full((5, 5), code), 0, 0)[0].fixed.all()}
+    assert pinned == c.STABLE_STATIC_TERRAIN_TYPES
+    assert c.STABLE_WORLD_CELL_TYPES - pinned - {ep.EMPTY} == c.DYNAMIC_VOXEL_TYPES
+    stiction = ep.stiction_physics_constants(terrain=True)
+    assert stiction.static_friction_const == c.STATIC_FRICTION_CONST

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 import evogym_physics as ep
+from evogym_physics.engine.candidates import search
+from evogym_physics.engine.stiction import find_grips
 from helpers import built, play, points_of
 
 pytestmark = pytest.mark.usefixtures("float64")
@@ -94,6 +96,55 @@ def test_anchors_hold_a_block(world, creep):
     anchored = np.flatnonzero(state.friction_anchor_active)
     assert 0 < len(anchored) <= 3
     np.testing.assert_allclose(state.friction_anchor[anchored, 1], 0.1, atol=0.005)
+
+
+@pytest.mark.parametrize(
+    ("model", "fields"),
+    [
+        ({"friction_model": 1}, {"anchor_stiffness": 0.0}),
+        ({"friction_model": 1}, {"breakaway_threshold": 1.0}),
+        ({"friction_model": 2}, {"deformation_stiffness": 0.0, "deformation_damping": 0.0}),
+        ({"friction_constraint_mode": 1}, {"friction_anchor_correction": 0.0}),
+        ({"friction_constraint_mode": 1}, {"friction_anchor_stiffness": 1e30}),
+    ],
+)
+def test_a_model_lets_go_when_a_constant_says_so(world, creep, model, fields):
+    _, moved = drifts(world, with_families("terrain", **model, **fields))
+    assert moved[ON_TERRAIN][0] > creep[ON_TERRAIN][0] / 2
+
+
+def test_memory_fades_and_anchors_lapse_out_of_contact(world):
+    start = world.sim_state
+    aloft = start._replace(
+        positions=start.positions + np.array([0, 2.0]),
+        tangential_deformation=start.positions * 0 + 1e-3,
+        friction_anchor_active=start.point_mask,
+    )
+    fading, anchored = (
+        play(
+            world._replace(constants=with_families("terrain", **model)),
+            np.ones((1, 2)),
+            aloft,
+            external_forces=0 * start.positions,
+        )[0]
+        for model in ({"friction_model": 1}, {"friction_constraint_mode": 1})
+    )
+    np.testing.assert_allclose(fading.tangential_deformation, 1e-3 * 0.95**30)
+    assert not anchored.friction_anchor_active.any()  # 30 substeps outlast the 10 that they persist
+
+
+@pytest.mark.parametrize(("scope", "grips"), [(0, False), (1, True)])
+def test_only_the_wider_scope_grips_a_wall(scope, grips):
+    wall = built(robot=([[3]], 1, 2), wall=(np.full((5, 1), ep.FIXED), 0, 0))
+    state = wall.sim_state._replace(positions=wall.sim_state.positions + np.array([0.002, 0.03]))
+    constants = with_families("terrain", terrain_stiction_scope=scope)
+
+    @jax.jit
+    def holding_force(state):
+        contacts = search(state.positions, wall.collision_data, wall.static_collider_data).contacts
+        return find_grips(contacts, state, wall.static_collider_data, constants).extra_forces.sum(0)
+
+    np.testing.assert_allclose(holding_force(state), [0, 2 * 110 * grips], atol=1e-9)
 
 
 def test_a_box_slides_down_a_slope_without_friction(world):

@@ -24,7 +24,9 @@ STEPS = 50
 @cache
 def largest_terrain():
     terrains = [ep.get_task(task).layouts.scenery.terrain for task in ep.TASK_IDS]
-    shapes = [[table.shape[1:] for table in jax.tree.leaves(terrain)] for terrain in terrains if terrain]
+    shapes = [
+        [table.shape[1:] for table in jax.tree.leaves(terrain)] for terrain in terrains if terrain
+    ]
     return [np.max(table_shapes, axis=0) for table_shapes in zip(*shapes, strict=True)]
 
 

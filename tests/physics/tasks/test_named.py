@@ -41,6 +41,16 @@ def test_a_named_class_has_its_task_and_state(named, task_id, own_fields, monkey
         np.testing.assert_allclose(getattr(state, field), expected[field])
 
 
+@pytest.mark.parametrize(
+    "name", ["walker", "bridge_walker", "upstepper", "climber", "jumper", "shape"]
+)
+def test_every_factory_makes_a_step_of_its_environment(name):
+    env = ep.WalkerV0(BODY, max_steps=10)
+    _, start = env.reset()
+    _, output = getattr(ep, f"make_{name}_episode_step")(env)(start, ACTIONS[0])
+    assert output.reward == env.step(start, ACTIONS[0])[2] != 0
+
+
 def test_a_scan_of_a_named_class_is_its_task():
     env, plain = ep.WalkerV0(BODY, max_steps=10), ep.make("Walker-v0", BODY, max_steps=10)
     (_, start), (_, state) = env.reset(), plain.reset()
