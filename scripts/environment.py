@@ -33,7 +33,7 @@ def install(extra: str = "") -> None:
     print(f"Installing into {_FOLDER}. This takes a few minutes, once.", flush=True)
     target = f"{CHECKOUT}[{extra}]" if extra else str(CHECKOUT)
     try:
-        if not PYTHON.with_name("pip" + PYTHON.suffix).exists():
+        if not PYTHON.with_stem("pip").exists():
             venv.create(_FOLDER, with_pip=True, symlinks=os.name != "nt")
         subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", "-e", target], check=True)
     except (subprocess.CalledProcessError, OSError):
@@ -42,8 +42,8 @@ def install(extra: str = "") -> None:
         (_FOLDER / name).write_text(_fingerprint())
 
 
-def run_module(*arguments: str, folder: Path | None = None) -> int:
-    with subprocess.Popen([PYTHON, "-m", *arguments], cwd=folder) as process:
+def run_program(name: str, *arguments: str, folder: Path | None = None) -> int:
+    with subprocess.Popen([PYTHON.with_stem(name), *arguments], cwd=folder) as process:
         # Ctrl-C reaches the child too, which needs time to save.
         signal.signal(signal.SIGINT, lambda number, frame: None)
         signal.signal(signal.SIGTERM, lambda number, frame: process.terminate())

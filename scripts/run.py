@@ -6,4 +6,4 @@ import environment
 
 if __name__ == "__main__":
     environment.install()
-    sys.exit(environment.run_module("evogym_search", *sys.argv[1:]))
+    sys.exit(environment.run_program("evogym-search", *sys.argv[1:]))

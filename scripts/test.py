@@ -1,4 +1,4 @@
-"""Installs into .venv if need be, then runs ruff, mypy and the tests. Arguments go to pytest."""
+"""Installs into .venv if need be, then runs the linters and the tests. Arguments go to pytest."""
 
 import sys
 
@@ -9,11 +9,14 @@ _PARALLEL = "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"
 
 if __name__ == "__main__":
     environment.install("test")
+    kernel = environment.CHECKOUT / "physics/kernel"
+    sources = [*kernel.glob("*.h"), *kernel.glob("*.cc")]
     for command in (
         ("ruff", "check"),
         ("ruff", "format", "--check"),
         ("mypy",),
+        ("clang-format", "--dry-run", "--Werror", *map(str, sources)),
         ("pytest", *_PARALLEL, *sys.argv[1:]),
     ):
-        if code := environment.run_module(*command, folder=environment.CHECKOUT):
+        if code := environment.run_program(*command, folder=environment.CHECKOUT):
             sys.exit(code)

@@ -36,10 +36,9 @@ struct Handler {
   static ffi::Error step(ffi::ThreadPool pool, int64_t substeps, bool uses_euler, double cell_size,
                          Reals positions_in, Reals velocities_in, Reals true_velocities_in,
                          Reals goals_in, Reals forces_in, Bools active_in, Reals constants_in,
-                         Ints counts_in,
-                         Ints points_in, Reals masses_in, Ints springs_in, Reals spring_values_in,
-                         Ints rigid_sides_in, Ints cells_in, Reals terrain_points_in,
-                         Ints terrain_cells_in, Ints terrain_lookup_in,
+                         Ints counts_in, Ints points_in, Reals masses_in, Ints springs_in,
+                         Reals spring_values_in, Ints rigid_sides_in, Ints cells_in,
+                         Reals terrain_points_in, Ints terrain_cells_in, Ints terrain_lookup_in,
                          ffi::Result<Reals> positions_out, ffi::Result<Reals> velocities_out,
                          ffi::Result<Reals> true_velocities_out, ffi::Result<Bools> unstable_out,
                          ffi::Result<Bools> non_finite_out, ffi::Result<Reals> sink_depth_out) try {

@@ -155,8 +155,9 @@ void load_cells(const Tables<Real>& tables, Scene& scene) {
   for (int c = 0; c < scene.moving_cells; ++c) {
     const CellRow& row = tables.cells[c];
     if (row.object < 0) throw BadInput{"bad object id"};
-    Cell cell{{}, static_cast<unsigned>(row.surface_sides), row.object, row.is_robot != 0,
-              row.row, row.column};
+    Cell cell{{},         static_cast<unsigned>(row.surface_sides),
+              row.object, row.is_robot != 0,
+              row.row,    row.column};
     for (int k = 0; k < 4; ++k) {
       cell.corners[k] = checked_index(row.corners[k], tables.counts.points, "bad cell corner");
     }
