@@ -12,7 +12,9 @@ from helpers import built, play, points_of
 pytestmark = pytest.mark.usefixtures("float64")
 
 ON_TERRAIN, ON_PLANE, ON_SLOPE = 0, 1, 2
-STEPS = 40
+# The spawn kicks a block sideways, so creep is measured late. By then a box has left the slope.
+STEPS = 80
+WINDOWS = {ON_TERRAIN: (40, 79), ON_PLANE: (40, 79), ON_SLOPE: (20, 39)}
 FAMILIES = ("terrain", "floor", "ground")
 
 
@@ -46,8 +48,10 @@ def drifts(world, constants, force=10.0):
     world = world._replace(constants=constants)
     forces = np.tile([force, 0], (len(world.sim_state.positions), 1))
     state, path = play(world, np.ones((STEPS, 2)), external_forces=forces)
-    moved = path[-1] - path[STEPS // 2]
-    return state, [moved[points_of(world, object_id)].mean(axis=0) for object_id in range(3)]
+    return state, [
+        (path[end] - path[start])[points_of(world, object_id)].mean(axis=0)
+        for object_id, (start, end) in WINDOWS.items()
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -150,7 +154,7 @@ def test_only_the_wider_scope_grips_a_wall(scope, grips):
 def test_a_box_slides_down_a_slope_without_friction(world):
     _, moved = drifts(world, with_families("terrain"), force=0.0)
     along = np.array([2, -1]) / np.sqrt(5)
-    gravity, (early, late) = 110 / np.sqrt(5), 0.003 * np.array([STEPS // 2 + 1, STEPS])
+    gravity, (early, late) = 110 / np.sqrt(5), 0.003 * (np.array(WINDOWS[ON_SLOPE]) + 1)
     # Friction would leave a third of this. The cells' corners poke the box, so it is not exact.
     assert 0.8 < moved[ON_SLOPE] @ along / (gravity * (late**2 - early**2) / 2) < 1.2
     assert abs(moved[ON_SLOPE] @ [1, 2]) / np.sqrt(5) < 0.03  # and it stays on the surface

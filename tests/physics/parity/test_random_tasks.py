@@ -1,12 +1,10 @@
 """The draws of the two random tasks, against those of many resets of EvoGym."""
 
-from functools import partial
 
 import jax
 import numpy as np
 
 import evogym_physics as ep
-from evogym_physics.tasks.episode import draw
 from physics.parity.replay import places_of
 from reference.traces import read
 
@@ -15,7 +13,7 @@ OUR_DRAWS = 20_000
 
 def our_draws(task_id):
     keys = jax.random.split(jax.random.key(0), OUR_DRAWS)
-    return jax.device_get(jax.jit(jax.vmap(partial(draw, ep.get_task(task_id))))(keys))
+    return jax.device_get(jax.jit(jax.vmap(ep.get_task(task_id).draw))(keys))
 
 
 def assert_same_distribution(ours, theirs):

@@ -82,14 +82,13 @@ def test_optimize_shrinks_a_gif_of_a_busy_backdrop_and_keeps_its_pixels(tmp_path
 
 
 def test_a_failed_write_leaves_the_old_file(scene, tmp_path, monkeypatch):
-    def fill_the_disk(path, contents):
-        path.write_text("half")
+    def fill_the_disk(descriptor):
         raise OSError("no space left")
 
     path = tmp_path / "a.gif"
     path.write_bytes(b"old")
-    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
-    with pytest.raises(OSError, match="no space"):
+    monkeypatch.setattr("os.fsync", fill_the_disk)
+    with pytest.raises(ep.InputError, match="no space"):
         ep.save_animation(*scene(), path)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
 
