@@ -12,7 +12,7 @@ def in_float64(float64):
     """Finite differences and exact answers need it."""
 
 
-@pytest.fixture(autouse=True, scope="package")
+@pytest.fixture(autouse=True, scope="module")
 def quick_compilation():
     """Nothing here runs long enough to repay XLA's optimisations."""
     name = "jax_disable_most_optimizations"
