@@ -23,7 +23,7 @@ class Oscillator:
     """
 
     gain: float = 2.0  # above 1, the wave dwells at both ends of the range
-    initial_frequency: float = 0.25
+    initial_frequency: float = 0.45
     mutation_rate: float = 0.2  # the odds that a mutation changes each parameter
     phase_std: float = 0.7
     bias_std: float = 0.4

@@ -14,6 +14,9 @@ from evogym_search.genome import GenomeSpace
 OPERATORS = ("random", "controller", "body+controller")
 NO_PARENT = -1
 
+_PROGRESS = 0.01  # the share by which the best survivor must improve to count as progress
+_PATIENCE_GROWTH = 1.5  # with each restart, so that a long run still gets to dig deep
+
 
 @struct.dataclass
 class GAState(State):
@@ -22,6 +25,9 @@ class GAState(State):
     ids: Array  # (μ,) int: generation · λ + place in that generation
     parents: Array  # (λ,) int, the id of the parent of each child of the last `ask`
     operators: Array  # (λ,) int, into OPERATORS
+    loss_at_progress: Array  # (), the best survivor's when it last made progress
+    stalled_for: Array  # () int, generations since then
+    patience: Array  # ()
 
 
 class GeneticAlgorithm(EvolutionaryAlgorithm):
@@ -34,6 +40,8 @@ class GeneticAlgorithm(EvolutionaryAlgorithm):
         tournament: a parent is the best of this many survivors, drawn at random.
         body_mutation_share: the share of children with a mutated body. All have a mutated
             controller.
+        restart_after: generations without progress after which it starts over from random genomes,
+            since bodies converge early. None never does.
     """
 
     operators = OPERATORS
@@ -45,7 +53,10 @@ class GeneticAlgorithm(EvolutionaryAlgorithm):
         survivor_share: float = 0.25,
         tournament: int = 3,
         body_mutation_share: float = 0.5,
+        restart_after: int | None = 20,
     ) -> None:
+        if restart_after is not None:
+            check_number("strategy.restart_after", restart_after, 1, whole=True)
         check_number("strategy.survivor_share", survivor_share, 0, 100)
         check_number("strategy.tournament", tournament, 1, 1000, whole=True)
         check_number("strategy.body_mutation_share", body_mutation_share, 0, 1)
@@ -56,6 +67,7 @@ class GeneticAlgorithm(EvolutionaryAlgorithm):
         self.space = space
         self.survivor_count = max(1, round(survivor_share * population_size))
         self.tournament = tournament
+        self.restart_after = jnp.inf if restart_after is None else restart_after
         self.body_mutation_share = body_mutation_share if space.body.evolves else 0.0
 
     @property
@@ -72,6 +84,9 @@ class GeneticAlgorithm(EvolutionaryAlgorithm):
             "ids": jnp.full(self.survivor_count, NO_PARENT, jnp.int32),
             "parents": jnp.full(self.population_size, NO_PARENT, jnp.int32),
             "operators": jnp.zeros(self.population_size, jnp.int32),
+            "loss_at_progress": jnp.array(jnp.inf, float),
+            "stalled_for": jnp.int32(0),
+            "patience": jnp.array(self.restart_after, float),
         }
         return GAState(**fields)
 
@@ -109,8 +124,22 @@ class GeneticAlgorithm(EvolutionaryAlgorithm):
         # Children come first, so that they win ties and the population can drift along a plateau.
         losses = jnp.concatenate([jnp.where(jnp.isfinite(fitness), fitness, jnp.inf), state.losses])
         best = jnp.argsort(losses, stable=True)[: self.survivor_count]
-        return state.replace(
+        state = state.replace(
             survivors=jnp.concatenate([population, state.survivors])[best],
             losses=losses[best],
             ids=jnp.concatenate([ids, state.ids])[best],
+        )
+        return self._restart_if_stalled(state)
+
+    def _restart_if_stalled(self, state: GAState) -> GAState:
+        loss = state.losses[0]
+        has_progressed = state.loss_at_progress - loss > _PROGRESS * abs(loss)
+        stalled_for = jnp.where(has_progressed, 0, state.stalled_for + 1)
+        restarts = stalled_for >= state.patience
+        mark = jnp.where(has_progressed, loss, state.loss_at_progress)
+        return state.replace(
+            losses=jnp.where(restarts, jnp.inf, state.losses),
+            loss_at_progress=jnp.where(restarts, jnp.inf, mark),
+            stalled_for=jnp.where(restarts, 0, stalled_for),
+            patience=jnp.where(restarts, _PATIENCE_GROWTH, 1) * state.patience,
         )

@@ -5,7 +5,7 @@ import pytest
 
 import evogym_physics as ep
 import evogym_search as es
-from evogym_search.bodies import DirectBody
+from evogym_search.bodies import DirectBody, FixedBody
 from evogym_search.genome import GenomeSpace
 from evogym_search.strategies.ga import GeneticAlgorithm
 from helpers import PINCHED
@@ -40,7 +40,7 @@ def test_every_drawn_and_mutated_body_is_valid(settings):
 
 def test_the_ga_beats_random_sampling_and_names_true_parents():
     space = GenomeSpace(DirectBody(grid=(5, 5)), es.Oscillator())
-    ga, generations = GeneticAlgorithm(32, space), 40
+    ga, generations = GeneticAlgorithm(32, space, restart_after=None), 40
 
     def loss(genomes):
         return np.sum(np.array(genomes["body"]) != PINCHED, axis=(1, 2)).astype(np.float32)
@@ -59,6 +59,18 @@ def test_the_ga_beats_random_sampling_and_names_true_parents():
             assert inherited.mean() == pytest.approx(0.8, abs=0.06)  # a fifth mutate
         state, _ = ga.tell(KEYS[generation], genomes, losses, state, ga.default_params)
     assert state.best_fitness <= 3 < 10 <= min(first_draws)
+
+
+def test_the_ga_starts_over_when_it_stalls_and_then_waits_longer():
+    space = GenomeSpace(FixedBody(grid=(5, 5), robot=PINCHED), es.Oscillator())
+    ga = GeneticAlgorithm(4, space, restart_after=2)
+    state, random_generations = ga.init(KEYS[0], ga.default_params), []
+    for generation in range(9):
+        genomes, state = ga.ask(KEYS[generation], state, ga.default_params)
+        random_generations += [generation] * bool((state.parents < 0).all())
+        losses = np.full(4, -1 - 1e-4 * generation, np.float32)
+        state, _ = ga.tell(KEYS[generation], genomes, losses, state, ga.default_params)
+    assert random_generations == [0, 3, 7]
 
 
 def test_fitness_favours_finishing_sooner_and_refuses_failures(native):

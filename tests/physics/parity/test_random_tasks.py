@@ -1,6 +1,5 @@
 """The draws of the two random tasks, against those of many resets of EvoGym."""
 
-
 import jax
 import numpy as np
 
