@@ -181,3 +181,13 @@ def test_a_bad_champion_is_refused(cli, finished, changes, message):
     assert result.code == 2
     assert "bad.npz" in result.err
     assert message in result.err
+
+
+def test_a_run_stored_in_format_version_1_still_opens_and_resumes(cli):
+    run = Path(shutil.copytree(Path(__file__).parent / "run_version_1", "old"))
+    champion, before = es.load_champion(run), rows(run / "individuals.csv")
+    assert champion.reward == json.loads((run / "summary.json").read_text())["champion"]["reward"]
+    assert cli("resume", run, "generations=3").code == 0
+    after = rows(run / "individuals.csv")
+    assert after[:16] == before
+    assert [0 <= int(row["parents"]) < 16 for row in after[16:]] == [True] * 8
