@@ -174,9 +174,10 @@ class Motion(NamedTuple):
 
 
 class StepReport(NamedTuple):
-    """What went wrong in a control step, if anything."""
+    """What happened in a control step, besides the motion."""
 
     unstable: Array  # () bool, the robot folded onto itself
     non_finite: Array  # () bool, a position is NaN or absurdly far away
     overflow: Array  # () bool, the JAX backend had more contacts than room for them
     sink_depth: Array  # (), how deep a corner of the robot got into another object
+    touching: Array | None = None  # (P,) bool, the points that met another object or the floor
