@@ -74,8 +74,8 @@ def _distance_and_tangent(to_start: Vector, side: Vector) -> tuple[Array, Vector
     return distance, Vector(side.x / length, side.y / length)
 
 
-def _find_sides(contacts: Contacts, at: list[Vector]) -> tuple[Array, Array]:
-    """The side through which each p is pushed out, or NO_SIDE; and how deep each p lies."""
+def _find_sides(contacts: Contacts, at: list[Vector]) -> tuple[Array, Array, Array]:
+    """The side through which each p is pushed out, or NO_SIDE; its depth; whether it is in R."""
     p, *neighbours = at[:3]
     to_corners = [corner.minus(p) for corner in at[3:]]
     sides = [to_corners[(k + 1) % 4].minus(to_corners[k]) for k in range(4)]
@@ -92,7 +92,7 @@ def _find_sides(contacts: Contacts, at: list[Vector]) -> tuple[Array, Array]:
         chosen, nearest = jnp.where(is_nearer, k, chosen), jnp.where(is_nearer, distance, nearest)
         depth = jnp.minimum(depth, distance)
     is_inside = _lies_in(to_corners, sides) & (contacts.times > 0)
-    return jnp.where(is_inside, chosen, NO_SIDE), jnp.where(is_inside, depth, 0)
+    return jnp.where(is_inside, chosen, NO_SIDE), jnp.where(is_inside, depth, 0), is_inside
 
 
 def _at_points(values: Array, points: Array, if_static: Array) -> list[Vector]:
@@ -156,7 +156,7 @@ def find_touches(
     contacts: Contacts, positions: Array, velocities_true: Array, constants: PhysicsConstants
 ) -> Touches:
     at = _at_points(positions, contacts.points, contacts.static_positions)
-    side, _ = _find_sides(contacts, jax.lax.stop_gradient(at))
+    side, _, _ = _find_sides(contacts, jax.lax.stop_gradient(at))
     return _touches(contacts, at, side, velocities_true, constants)
 
 
@@ -178,27 +178,31 @@ def _pushes(touches: Touches, constants: PhysicsConstants) -> Array:
 @jax.named_scope("contact")
 def contact_forces(
     contacts: Contacts, positions: Array, velocities_true: Array, constants: PhysicsConstants
-) -> tuple[Array, Array]:
-    """The (P, 2) forces, and how deep the robot's deepest corner lies in another object."""
+) -> tuple[Array, Array, Array]:
+    """The (P, 2) forces, the robot's sink depth, and the (P,) points that meet another object."""
     at = _at_points(positions, contacts.points, contacts.static_positions)
-    side, depth = _find_sides(contacts, jax.lax.stop_gradient(at))
-    no_forces = jnp.zeros_like(positions)
+    side, depth, is_inside = _find_sides(contacts, jax.lax.stop_gradient(at))
+    no_forces, nobody = jnp.zeros_like(positions), jnp.zeros(len(positions), bool)
 
-    def sum_pushes(side: Array) -> Array:
+    def sum_pushes(side: Array, is_inside: Array) -> tuple[Array, Array]:
         touches = _touches(contacts, at, side, velocities_true, constants)
         pushes = contacts.times[:, None] * _pushes(touches, constants)
-        return add_at_points(no_forces, touches.points, pushes)
+        met = touches.points.at[0].set(jnp.where(is_inside, contacts.points[0], STATIC))
+        touching = nobody.at[met].max(contacts.times == 1, mode="drop", wrap_negative_indices=False)
+        return add_at_points(no_forces, touches.points, pushes), touching
 
     # The branch also stops XLA from repeating the search for sides in every use of its result.
-    is_touching = any_in_batch(jnp.any(side != NO_SIDE))
-    forces = jax.lax.cond(is_touching, sum_pushes, lambda _: no_forces, side)
-    return forces, jnp.max(depth, where=contacts.can_sink, initial=0)
+    is_touching = any_in_batch(jnp.any(is_inside))
+    forces, touching = jax.lax.cond(
+        is_touching, sum_pushes, lambda *_: (no_forces, nobody), side, is_inside
+    )
+    return forces, jnp.max(depth, where=contacts.can_sink, initial=0), touching
 
 
 def _forces_or_nan(
     candidates: Candidates, positions: Array, velocities_true: Array, constants: PhysicsConstants
 ) -> Array:
-    forces, _ = contact_forces(candidates.contacts, positions, velocities_true, constants)
+    forces, _, _ = contact_forces(candidates.contacts, positions, velocities_true, constants)
     return jnp.where(candidates.overflow, jnp.nan, forces)
 
 

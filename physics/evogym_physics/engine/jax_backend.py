@@ -27,10 +27,14 @@ def substep(
 ) -> tuple[Motion, StepReport]:
     """`state` holds the goals, and the user's forces in `external_forces`."""
     topology, constants, start = plan.topology, plan.constants, motion.positions
-    state, report, grips = motion.applied_to(state), _all_clear(state), None
+    on_floor = state.point_mask & (start[:, 1] < 0)
+    report = _all_clear(state)._replace(touching=on_floor)
+    state, grips = motion.applied_to(state), None
 
     if candidates is not None and plan.cells is not None:
-        forces, depth = contact_forces(candidates.contacts, start, state.velocities_true, constants)
+        forces, depth, touching = contact_forces(
+            candidates.contacts, start, state.velocities_true, constants
+        )
         has_stiction = constants.has_terrain_stiction or constants.has_floor_stiction
         if has_stiction and plan.terrain is not None:
             grips = stiction.find_grips(candidates.contacts, state, plan.terrain, constants)
@@ -40,6 +44,7 @@ def substep(
             unstable=is_unstable(candidates, start, plan.cells),
             overflow=candidates.overflow,
             sink_depth=depth,
+            touching=touching | on_floor,
         )
 
     state = update_actuators(state, topology, constants)
@@ -59,7 +64,9 @@ def substep(
 
 def _all_clear(state: SimState) -> StepReport:
     no = jnp.array(False)
-    return StepReport(no, no, no, jnp.zeros((), state.positions.dtype))
+    return StepReport(
+        no, no, no, jnp.zeros((), state.positions.dtype), jnp.zeros_like(state.point_mask)
+    )
 
 
 def _expired_candidates(plan: Plan) -> Candidates | None:

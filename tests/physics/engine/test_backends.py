@@ -50,7 +50,7 @@ def test_an_inactive_world_stays_put(world, backend):
     plan, motion, goals = prepared(world, backend)
     same, report = step(plan, motion, goals * jnp.nan, False)
     np.testing.assert_array_equal(same.positions, motion.positions)
-    assert not any(report)
+    assert not any(map(np.any, report))
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, 1e300, -1e7])
