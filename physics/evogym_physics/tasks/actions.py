@@ -4,9 +4,15 @@ Actuators count in reading order. A CONTRACTILE cell, which EvoGym lacks, takes 
 horizontal, then vertical.
 """
 
+import math
+import warnings
+from functools import cache
+from numbers import Real
+
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evogym_physics.constants import HIGHEST_ACTION, LOWEST_ACTION
 from evogym_physics.errors import InputError
 from evogym_physics.world.voxels import CONTRACTILE, H_ACT, V_ACT
 
@@ -45,3 +51,23 @@ def from_cell_actions(body: ArrayLike, cell_actions: ArrayLike) -> np.ndarray:
         )
     per_axis = values if values.ndim == 4 else np.stack([values, values], axis=-1)
     return per_axis[:, is_driven]
+
+
+def check_action_offset(offset: float) -> float:
+    if not isinstance(offset, Real) or not math.isfinite(offset):
+        raise InputError(
+            f"action_offset is {offset!r}. Give one finite number: 1 for actions that were made"
+            " for EvoGym before 2.0."
+        )
+    return float(offset)
+
+
+@cache
+def warn_of_old_actions() -> None:
+    """For an episode whose actions all clipped low. It speaks once in a process."""
+    warnings.warn(
+        f"every action of an episode was {LOWEST_ACTION} or less, so the robot only contracted:"
+        f" actions are clipped to [{LOWEST_ACTION}, {HIGHEST_ACTION}]. Before 2.0, EvoGym added 1"
+        " to each. If yours are meant that way, from -0.4 to 0.6, give action_offset=1.",
+        stacklevel=2,
+    )
