@@ -93,6 +93,7 @@ inline void resolve_contact(int p, const Cell& cell, const CellView& view, Scene
   }
 
   const bool is_own = corner.object == cell.object;
+  scene.touching[p] |= !is_own;
   if (const int side = nearest_side(cell.surface_sides, distance);
       side >= 0 && corner.is_robot && !is_own) {
     report.sink_depth = std::max(report.sink_depth, distance[side]);
@@ -111,6 +112,8 @@ inline void resolve_contact(int p, const Cell& cell, const CellView& view, Scene
   }
   for (int side = 0; side < 4; ++side) {
     if (times[side] == 0) continue;
+    scene.touching[cell.corners[side]] |= !is_own;
+    scene.touching[cell.corners[(side + 1) % 4]] |= !is_own;
     const Vec2 tangent = 1 / lengths[side] * Vec2{view.side_x[side], view.side_y[side]};
     push_out(p, cell.corners[side], cell.corners[(side + 1) % 4], tangent, distance[side],
              times[side], scene);
@@ -121,6 +124,7 @@ inline void find_contact_forces(const Candidates& candidates, Scene& scene, Repo
   // What terrain points collect after these is never read.
   std::copy(scene.external_force.begin(), scene.external_force.end(), scene.held_force.begin());
   const Vec2* position = scene.position.data();
+  for (int p = 0; p < scene.moving_points; ++p) scene.touching[p] |= position[p].y < 0;
   for (const auto [point, cell] : candidates.contacts) {
     CellView view;
     if (lies_in(position[point], scene.cells[cell], position, view)) {

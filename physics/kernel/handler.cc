@@ -25,7 +25,8 @@ namespace ffi = xla::ffi;
 using Ints = ffi::Buffer<ffi::S32>;
 using Bools = ffi::Buffer<ffi::PRED>;
 
-std::atomic<int64_t> thread_limit{0};  // 0: as many as XLA has
+std::atomic<int64_t> thread_limit{1};
+std::atomic<int64_t> callers{0};  // how many share those threads
 
 template <ffi::DataType kType>
 struct Handler {
@@ -41,7 +42,8 @@ struct Handler {
                          Reals terrain_points_in, Ints terrain_cells_in, Ints terrain_lookup_in,
                          ffi::Result<Reals> positions_out, ffi::Result<Reals> velocities_out,
                          ffi::Result<Reals> true_velocities_out, ffi::Result<Bools> unstable_out,
-                         ffi::Result<Bools> non_finite_out, ffi::Result<Reals> sink_depth_out) try {
+                         ffi::Result<Bools> non_finite_out, ffi::Result<Reals> sink_depth_out,
+                         ffi::Result<Bools> touching_out) try {
     // Inputs that the batch shares have leading 1s, so only the outputs tell its shape.
     const Shape batch = unstable_out->dimensions();
     const int64_t any = kAnySize;
@@ -77,6 +79,7 @@ struct Handler {
     const Batched<bool> unstable(*unstable_out, batch, {}, bad_output);
     const Batched<bool> non_finite(*non_finite_out, batch, {}, bad_output);
     const Batched<Real> sink_depth(*sink_depth_out, batch, {}, bad_output);
+    const Batched<bool> touching(*touching_out, batch, {slots}, bad_output);
 
     const auto step_world = [&](int64_t w) {
       const Motion<const Pair> before{positions[w], velocities[w], true_velocities[w]};
@@ -85,6 +88,7 @@ struct Handler {
       std::copy_n(before.positions.rows, slots, after.positions.rows);
       std::copy_n(before.velocities.rows, slots, after.velocities.rows);
       std::copy_n(before.true_velocities.rows, slots, after.true_velocities.rows);
+      std::fill_n(touching[w].rows, slots, false);
       Report report;
       if (active[w][0]) {
         const Terrain<Real> terrain{terrain_points[w], terrain_cells[w], lookup[w].rows,
@@ -93,7 +97,8 @@ struct Handler {
                                   masses[w],         springs[w],   spring_values[w],
                                   rigid_sides[w],    cells[w],     terrain};
         thread_local Stepper stepper;
-        report = stepper.step(tables, before, {goals[w], forces[w]}, {substeps, uses_euler}, after);
+        report = stepper.step(tables, before, {goals[w], forces[w]}, {substeps, uses_euler}, after,
+                              touching[w]);
       }
       unstable[w][0] = report.unstable;
       non_finite[w][0] = report.non_finite;
@@ -101,8 +106,7 @@ struct Handler {
     };
 
     std::atomic<const char*> failure{nullptr};
-    const int64_t limit = thread_limit.load();
-    const int64_t threads = limit > 0 ? limit : pool.num_threads();
+    const int64_t threads = thread_limit / std::max<int64_t>(callers, 1);
     parallel_for(pool, threads, unstable_out->element_count(), [&](int64_t w) {
       try {
         step_world(w);
@@ -148,6 +152,7 @@ struct Handler {
                                      .template Ret<Bools>()  // unstable
                                      .template Ret<Bools>()  // non-finite
                                      .template Ret<Reals>()  // sink depth
+                                     .template Ret<Bools>()  // touching
                                      .To(step)
                                      .release();
     return handler->Call(frame);
@@ -166,6 +171,8 @@ EVOGYM_EXPORT XLA_FFI_Error* evogym_step_float64(XLA_FFI_CallFrame* frame) {
 }
 
 EVOGYM_EXPORT void evogym_limit_threads(int64_t threads) { evogym::thread_limit = threads; }
+
+EVOGYM_EXPORT void evogym_add_callers(int64_t count) { evogym::callers += count; }
 
 // Asked of the portable library, before the AVX2 one is loaded.
 EVOGYM_EXPORT bool evogym_processor_has_avx2() {

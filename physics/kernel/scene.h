@@ -66,6 +66,7 @@ struct Scene {
   std::vector<Vec2> position, true_velocity;
   std::vector<Vec2> held_force;  // through a substep: contacts, and the external force
   std::vector<Corner> corners;
+  std::vector<char> touching;  // has met another object or the floor in this step
 
   // For moving points only.
   std::vector<Vec2> velocity, inverse_mass, external_force;

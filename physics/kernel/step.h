@@ -23,7 +23,8 @@ class Stepper {
  public:
   template <typename Real>
   Report step(const Tables<Real>& tables, const Motion<const PairRow<Real>>& before,
-              const Drive<Real>& drive, Method method, const Motion<PairRow<Real>>& after) {
+              const Drive<Real>& drive, Method method, const Motion<PairRow<Real>>& after,
+              Table<bool> touching) {
     load_scene(tables, before, drive, scene_);
     Report report;
     for (int64_t substep = 0; substep < method.substeps; ++substep) {
@@ -44,7 +45,7 @@ class Stepper {
       update_true_velocities();
     }
     report.non_finite |= has_blown_up(scene_);
-    store_motion(tables, scene_, after);
+    store_motion(tables, scene_, after, touching);
     return report;
   }
 

@@ -86,6 +86,7 @@ void load_points(const Tables<Real>& tables, const Motion<const PairRow<Real>>& 
                        &scene.external_force, &scene.mobility}) {
     values->assign(padded, {0, 0});
   }
+  scene.touching.assign(padded, false);
   if (padded > count) scene.position.back() = {0, 1};  // clear of the floor's slow path
   for (int p = 0; p < count; ++p) {
     const PointRow& row = tables.points[p];
@@ -180,13 +181,14 @@ void load_scene(const Tables<Real>& tables, const Motion<const PairRow<Real>>& m
 
 template <typename Real>
 void store_motion(const Tables<Real>& tables, const Scene& scene,
-                  const Motion<PairRow<Real>>& motion) {
+                  const Motion<PairRow<Real>>& motion, Table<bool> touching) {
   auto narrow = [](Vec2 v) { return PairRow<Real>{Real(v.x), Real(v.y)}; };
   for (int p = 0; p < tables.counts.points; ++p) {
     const int source = tables.points[p].source;
     motion.positions[source] = narrow(scene.position[p]);
     motion.velocities[source] = narrow(scene.velocity[p]);
     motion.true_velocities[source] = narrow(scene.true_velocity[p]);
+    touching[source] = scene.touching[p];
   }
 }
 

@@ -40,6 +40,7 @@ class NearbyTerrain {
     }
     scene.true_velocity.resize(scene.position.size(), {0, 0});
     scene.held_force.resize(scene.position.size());
+    scene.touching.resize(scene.position.size());
   }
 
  private:

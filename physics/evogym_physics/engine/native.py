@@ -3,9 +3,11 @@
 import ctypes
 import logging
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -34,16 +36,22 @@ def _open_library(name: str) -> ctypes.CDLL | None:
     return None
 
 
-def _thread_limit() -> int:
+def thread_count() -> int:
+    """EVOGYM_THREADS if it is set, else the cores that this process may use."""
     text = os.environ.get("EVOGYM_THREADS") or "0"
     if not text.isdecimal() or int(text) > 4096:
         raise InputError(f"EVOGYM_THREADS is {text!r}: set it to a number of threads, or unset it")
-    return int(text)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return int(text) or cores or 1
+
+
+class _Kernel(NamedTuple):
+    name: str
+    library: ctypes.CDLL
 
 
 @cache
-def load_kernel() -> str | None:
-    """Registers the best kernel for this processor, and names it. None if none is built."""
+def _best_kernel() -> _Kernel | None:
     choice = os.environ.get("EVOGYM_KERNEL") or "auto"
     if choice not in _KERNEL_CHOICES:
         raise InputError(f"EVOGYM_KERNEL is {choice!r}: use one of {', '.join(_KERNEL_CHOICES)}")
@@ -53,10 +61,32 @@ def load_kernel() -> str | None:
     library.evogym_processor_has_avx2.restype = ctypes.c_bool
     if choice == "auto" and library.evogym_processor_has_avx2() and (fast := _open_library("avx2")):
         name, library = "avx2", fast
-    library.evogym_limit_threads(ctypes.c_int64(_thread_limit()))
+    library.evogym_limit_threads(ctypes.c_int64(thread_count()))
     for target in ("evogym_step_float32", "evogym_step_float64"):
         jax.ffi.register_ffi_target(target, jax.ffi.pycapsule(library[target]), platform="cpu")
-    return name
+    return _Kernel(name, library)
+
+
+def load_kernel() -> str | None:
+    """Registers the best kernel for this processor, and names it. None if none is built."""
+    kernel = _best_kernel()
+    return kernel.name if kernel else None
+
+
+@contextmanager
+def sharing_cores() -> Iterator[None]:
+    """While n Python threads are inside, each kernel call takes an nth of the threads.
+
+    JAX runs ahead of Python, so wait for the results before leaving.
+    """
+    kernel = _best_kernel()
+    if kernel:
+        kernel.library.evogym_add_callers(ctypes.c_int64(1))
+    try:
+        yield
+    finally:
+        if kernel:
+            kernel.library.evogym_add_callers(ctypes.c_int64(-1))
 
 
 def _int_columns(*columns: Array) -> Array:
@@ -131,10 +161,10 @@ def step(
     # "expand_dims" hands the kernel the whole batch, without copying what its members share.
     call = jax.ffi.ffi_call(
         f"evogym_step_{real.name}",
-        (points, points, points, flag, flag, number),
+        (points, points, points, flag, flag, number, jax.ShapeDtypeStruct(points.shape[:1], bool)),
         vmap_method="expand_dims",
     )
-    positions, velocities, velocities_true, unstable, non_finite, sink_depth = call(
+    positions, velocities, velocities_true, unstable, non_finite, sink_depth, touching = call(
         motion.positions,
         motion.velocities,
         motion.velocities_true,
@@ -147,7 +177,8 @@ def step(
         cell_size=CELL_SIZE,
     )
     moved = Motion(positions, velocities, velocities_true)
-    return moved, _batched_alike(StepReport(unstable, non_finite, jnp.array(False), sink_depth))
+    report = StepReport(unstable, non_finite, jnp.array(False), sink_depth, touching)
+    return moved, _batched_alike(report)
 
 
 @step.defjvp
