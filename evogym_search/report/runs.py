@@ -1,0 +1,145 @@
+"""Finding run folders, and reading whatever is sound in each."""
+
+import math
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import TypeVar
+
+from evogym_physics import InputError
+from evogym_physics.world.reading import read_start
+from evogym_search.report.archive import Archive, read_archive
+from evogym_search.report.metrics import Metrics, read_metrics
+from evogym_search.report.scores import Scores, read_summary, scores_so_far
+from evogym_search.report.settings import Settings, read_settings
+from evogym_search.report.text import shortened
+
+_SIGNS_OF_A_RUN = ("config.yaml", "summary.json", "error.txt")
+_Content = TypeVar("_Content")
+
+
+class State(StrEnum):
+    FINISHED = "finished"  # it met a budget
+    INTERRUPTED = "interrupted"
+    UNFINISHED = "unfinished"  # killed, or still going
+    FAILED = "failed"
+    NOT_STARTED = "not started"
+    UNREADABLE = "unreadable"
+
+
+@dataclass(eq=False)
+class Run:
+    folder: Path
+    name: str
+    state: State = State.UNREADABLE
+    settings: Settings = field(default_factory=dict)  # empty if they cannot be read
+    metrics: Metrics = field(default_factory=dict)
+    scores: Scores = field(default_factory=Scores)
+    has_current_summary: bool = False  # and so the champion's files are current too
+    archive: Archive | None = None
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def seed(self) -> str:
+        return self.settings.get("seed", "")
+
+    @property
+    def rank(self) -> float:
+        """Sorts the fittest run first."""
+        return -self.scores.fitness if math.isfinite(self.scores.fitness) else math.inf
+
+    def read(self, name: str, reader: Callable[[Path], _Content]) -> _Content | None:
+        """None if the file is absent, or damaged, which is then noted as a problem."""
+        try:
+            return reader(self.folder / name) if os.path.lexists(self.folder / name) else None
+        except (InputError, OverflowError) as error:
+            self.problems.append(str(error).replace(f"{self.folder}{os.sep}", ""))
+            return None
+
+
+def natural_order(text: str) -> list[tuple[float, str]]:
+    """Sorts run 2 before run 10, and 0.15 before 0.2."""
+    parts = re.split(r"(\d+(?:\.\d+)?(?:e-\d+)?)", text)
+    return [(float(part), "") if index % 2 else (0, part) for index, part in enumerate(parts)]
+
+
+def _run_folders(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    if folder.resolve() in seen:
+        return
+    seen.add(folder.resolve())
+    try:
+        names = sorted((entry.name for entry in folder.iterdir()), key=natural_order)
+        below = [folder / name for name in names if name[0] != "." and (folder / name).is_dir()]
+    except OSError:
+        yield folder  # to be listed as unreadable, since it may hold runs
+        return
+    if set(names) & set(_SIGNS_OF_A_RUN) or {"metrics.csv", "checkpoints"} <= set(names):
+        yield folder
+    for child in below:
+        yield from _run_folders(child, seen)
+
+
+def _read_failure(path: Path) -> str:
+    text = read_start(path, 2**20).decode(errors="replace").strip()
+    return shortened(text, 2000) or f"{path.name} is empty."
+
+
+def _read_run(folder: Path, name: str) -> Run:
+    run = Run(folder, name)
+    failure = run.read("error.txt", _read_failure)
+    if failure:
+        run.state = State.FAILED
+        run.problems.append(failure)
+    run.settings = run.read("config.yaml", read_settings) or {}
+    if not run.settings:
+        run.problems = run.problems or [
+            "config.yaml is missing or out of reach. Restore it, or check the permissions."
+        ]
+        return run
+
+    summary = run.read("summary.json", read_summary)
+    whole_rows = summary.generations if summary else 0
+    run.metrics = run.read("metrics.csv", lambda path: read_metrics(path, whole_rows)) or {}
+    run.archive = run.read("archive.csv", read_archive)
+    run.scores = scores_so_far(run.metrics)
+    if summary and not run.scores.generations > summary.generations:
+        if run.scores.generations != summary.generations > 0 and not run.problems:
+            run.problems.append("metrics.csv ends before the run did. Copy the whole file again.")
+        run.scores, run.has_current_summary = summary, True
+
+    if run.has_current_summary and run.scores.stopped_by != "interrupted":
+        run.state = State.FINISHED
+    elif failure:
+        run.state = State.FAILED
+    elif run.has_current_summary:
+        run.state = State.INTERRUPTED
+    elif run.metrics:
+        run.state = State.UNFINISHED
+    elif not run.problems:
+        run.state = State.NOT_STARTED
+    return run
+
+
+def load_runs(sources: Sequence[Path]) -> list[Run]:
+    """Every run in or below these folders, once, named by its path from what they all share."""
+    folders: dict[Path, Path] = {}
+    for source in sources:
+        if not source.is_dir():
+            fault = "is not a folder" if source.exists() else "does not exist"
+            raise InputError(f"{source} {fault}. Name the folder of a run or of a sweep.")
+        found = list(_run_folders(Path(os.path.normpath(source.absolute())), set()))
+        if not found:
+            raise InputError(
+                f"there is no run in or below {source}. Name a folder that holds a config.yaml,"
+                " or a folder of such folders."
+            )
+        for folder in found:
+            folders.setdefault(folder.resolve(), folder)
+    root = os.path.commonpath([folder.parent for folder in folders.values()])
+    runs = [_read_run(folder, folder.relative_to(root).as_posix()) for folder in folders.values()]
+    if all(run.state is State.UNREADABLE for run in runs):
+        raise InputError(f"no run can be read. In {runs[0].folder}: {runs[0].problems[0]}")
+    return runs

@@ -1,0 +1,57 @@
+"""config.yaml, as flat text: `{"strategy.tournament": "3"}`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from evogym_physics import InputError
+from evogym_physics.storage import check_version
+from evogym_physics.world.reading import read_text
+from evogym_search.report.tables import RESTORE
+
+Settings = dict[str, str]
+
+NULL = "null"
+_NEWEST_VERSION = 1
+
+
+def _spelled(value: Any) -> str:
+    """As on the command line, and one way only, so that 110 and 110.0 are the same setting."""
+    if value is None:
+        return NULL
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if isinstance(value, list):
+        return f"[{','.join(map(_spelled, value))}]"
+    if isinstance(value, dict):
+        return "{" + ",".join(sorted(f"{key}:{_spelled(value[key])}" for key in value)) + "}"
+    return str(value)
+
+
+def _flattened(mapping: dict[Any, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in mapping.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", _spelled(value)
+
+
+def read_settings(path: Path) -> Settings:
+    text = read_text(path)
+    try:
+        config = yaml.safe_load(text)
+        settings = dict(_flattened(config)) if isinstance(config, dict) else {}
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f", at line {mark.line + 1}" if mark else ""
+        raise InputError(f"{path} is not plain, valid YAML{place}. {RESTORE}") from None
+    if "format_version" not in settings:
+        raise InputError(f"{path} has no format_version, so no run wrote it. Name a run's folder.")
+    check_version(path, config["format_version"], _NEWEST_VERSION, RESTORE)
+    if {settings.get(key, NULL) for key in ("task.id", "task.file")} == {NULL}:
+        raise InputError(f"{path} has no task.id. {RESTORE}")
+    return settings

@@ -1,0 +1,32 @@
+"""Users' text and numbers, made fit to show."""
+
+import math
+import re
+
+# XML allows no control characters, and UTF-8 no surrogates, which odd file names give.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+MISSING = "–"
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def shortened(text: str, length: int) -> str:
+    """Cut in the middle, since paths and dotted names differ at their ends."""
+    half = (length - 1) // 2
+    return text if len(text) <= length else f"{text[:half]}…{text[-half:]}"
+
+
+def score_text(score: float) -> str:
+    if not math.isfinite(score):
+        return MISSING
+    return f"{score:.3f}" if 0.01 <= abs(score) < 1e6 or score == 0 else f"{score:.3g}"
+
+
+def count_text(count: float) -> str:
+    return f"{count:,.0f}" if math.isfinite(count) else MISSING
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
