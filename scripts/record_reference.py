@@ -74,17 +74,43 @@ def record_task(task: str, folder: Path) -> None:
     save(folder / f"{task}.npz", header, arrays)
 
 
+def record_accessors(folder: Path) -> None:
+    jobs, episodes = list(scenarios.readings()), []
+    arrays: dict[str, np.ndarray] = {}
+    for index, (job, result) in enumerate(zip(jobs, run_jobs(jobs), strict=True)):
+        values = [result[str(call)] for call in range(len(job.calls))]
+        episodes.append(
+            {
+                "task": job.task,
+                "body": job.body.tolist(),
+                "connections": None if job.connections is None else job.connections.tolist(),
+                "calls": job.calls,
+                "kinds": [(value.shape, value.dtype.name) for value in values],
+                **json.loads(str(result["scene"])),
+            }
+        )
+        joined = np.concatenate([value.ravel() for value in values])
+        arrays |= {f"{index}/actions": job.actions, f"{index}/values": joined}
+    save(folder / "accessors.npz", {"episodes": episodes}, arrays)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tasks", nargs="*", metavar="TASK", help="all 32 by default")
+    parser.add_argument(
+        "tasks", nargs="*", metavar="TASK", help="by default all, and the accessors"
+    )
     parser.add_argument("--folder", type=Path, default=REFERENCE)
+    parser.add_argument("--accessors", action="store_true", help="those, and only the named tasks")
     options = parser.parse_args()
     try:
-        tasks = [ep.get_task(task).id for task in options.tasks] or list(ep.TASK_IDS)
+        tasks = [ep.get_task(task).id for task in options.tasks]
+        is_everything = not tasks and not options.accessors
         options.folder.mkdir(parents=True, exist_ok=True)
         poses = {"poses": scenarios.poses(), "body": scenarios.POSED_BODY}
         save(options.folder / "poses.npz", {}, poses)
-        for task in tasks:
+        if is_everything or options.accessors:
+            record_accessors(options.folder)
+        for task in ep.TASK_IDS if is_everything else tasks:
             record_task(task, options.folder)
             print(task, flush=True)
     except (ep.InputError, OracleError, OSError) as error:

@@ -83,6 +83,7 @@ from evogym_physics.tasks.population import evaluate_actions, evaluate_policy
 from evogym_physics.tasks.rollout import EpisodeResult, Policy
 from evogym_physics.tasks.scans import get_floor_obs
 from evogym_physics.tasks.view import View
+from evogym_physics.threads import limit_threads
 from evogym_physics.types import (
     ActuatorInfo,
     CollisionData,
@@ -96,8 +97,11 @@ from evogym_physics.types import (
 )
 from evogym_physics.world.bodies import (
     check_body,
+    draw,
     get_full_connectivity,
+    get_uniform,
     has_actuator,
+    hashable,
     is_connected,
     sample_robot,
 )
@@ -187,6 +191,7 @@ __all__ = [
     "compute_orientation",
     "constants",
     "default_physics_constants",
+    "draw",
     "drawable_world",
     "env_step",
     "evaluate_actions",
@@ -198,8 +203,10 @@ __all__ = [
     "get_full_connectivity",
     "get_relative_pos_obs",
     "get_task",
+    "get_uniform",
     "get_vel_com_obs",
     "has_actuator",
+    "hashable",
     "instantiate_world",
     "is_connected",
     "is_self_colliding",
@@ -211,6 +218,7 @@ __all__ = [
     "jax_is_valid_body",
     "jax_label_pieces",
     "jax_place_robot",
+    "limit_threads",
     "load_body",
     "load_robot",
     "make",

@@ -8,16 +8,20 @@ from jax._src import xla_bridge
 from evogym_physics.errors import InputError
 
 
+def jax_has_started() -> bool:
+    # Not backends_are_initialized(), whose lock another thread may have held at a fork.
+    return bool(xla_bridge._backends)
+
+
 def _has_lost_its_threads() -> bool:
     """For a fork that came before this import. Once started, JAX is never a lone thread."""
     threads = Path("/proc/self/task")
-    return bool(xla_bridge._backends) and threads.is_dir() and len(list(threads.iterdir())) == 1
+    return jax_has_started() and threads.is_dir() and len(list(threads.iterdir())) == 1
 
 
 def _note_fork() -> None:
     global _is_stranded
-    # Not backends_are_initialized(), whose lock another thread may have held at the fork.
-    _is_stranded = bool(xla_bridge._backends)
+    _is_stranded = jax_has_started()
 
 
 _is_stranded = _has_lost_its_threads()

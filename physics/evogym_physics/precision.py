@@ -5,12 +5,14 @@ from contextlib import AbstractContextManager
 import jax
 
 from evogym_physics.errors import InputError
+from evogym_physics.forking import refuse_if_forked
 
 PRECISIONS = ("auto", "float32", "float64")
 
 
 def choose_precision(precision: str = "auto") -> str:
     """Resolves "auto": float64 on a CPU, where it costs little and equals EvoGym, else float32."""
+    refuse_if_forked()
     if precision not in PRECISIONS:
         raise InputError(f"unknown precision {precision!r}: use one of {', '.join(PRECISIONS)}")
     if precision == "auto":

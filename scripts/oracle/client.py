@@ -22,7 +22,7 @@ Result = dict[str, np.ndarray]
 class Job:
     """One robot in one scene. The function of worker.py that `kind` names says what comes back."""
 
-    kind: str = "play"  # or "pose", "draw", "time"
+    kind: str = "play"  # or "read", "pose", "draw", "time"
     task: str | None = None  # one of EvoGym's ids; None to simulate `world` without a task
     world: str | None = None  # world JSON, without the robot
     body: np.ndarray
@@ -33,6 +33,7 @@ class Job:
     seed: int = 0  # for the random tasks
     actions: np.ndarray | None = None  # (steps, actuators)
     poses: np.ndarray | None = None  # (steps, 5): robot x, y and angle, item x and y
+    calls: Sequence[Sequence[Any]] = ()  # to "read": each a method's name and its arguments
     repeats: int = 1
 
 

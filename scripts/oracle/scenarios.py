@@ -3,6 +3,7 @@
 import itertools
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -106,6 +107,37 @@ def episodes(task: str) -> Iterator[tuple[str, Job]]:
         yield _episode(task, "cut ring", body=_RING, connections=_without(_RING, (1, 2)))
         yield _episode(task, "ring cut across", body=_RING, connections=_without(_RING, (4, 8)))
         yield _episode(task, "slit slab", body=_SLAB, connections=_without(_SLAB, (1, 2), (5, 6)))
+
+
+def _calls(now: int, objects: list[str]) -> Iterator[list[Any]]:
+    for prefix in ("", "sim."):
+        yield [f"{prefix}get_time"]
+        yield [f"{prefix}get_actuator_indices", "robot"]
+        yield [f"{prefix}get_dim_action_space", "robot"]
+        yield [f"{prefix}pos_at_time", now // 2]
+        yield [f"{prefix}vel_at_time", now // 2]
+    for name in ["robot", *objects]:
+        for measure in ("pos", "vel", "orientation"):
+            yield from ([f"object_{measure}_at_time", time, name] for time in (0, now // 2, now))
+            yield [f"sim.object_{measure}_at_time", now, name]
+        for measure in ("pos_com", "vel_com", "relative_pos", "ort"):
+            yield [f"get_{measure}_obs", name]
+    for scan in ("get_floor_obs", "get_ceil_obs"):
+        yield [scan, "robot", objects, 4]
+        yield [scan, "robot", objects, 4, 60]
+        yield [scan, "robot", objects[-1:], 4, 60]
+
+
+def readings() -> Iterator[Job]:
+    """Episodes after which the accessors are read. They share the gymnasium tests' compilations."""
+    cut = np.full((2, 2), ep.H_ACT)
+    for task, fields in (
+        ("Walker-v0", {"body": np.pad(_RING, ((1, 1), (1, 0)))}),
+        ("Walker-v0", {"body": cut, "connections": _without(cut, (2, 3))}),
+        ("Catcher-v0", {"body": np.array([[3, 0], [4, 3]]), "seed": 3}),
+    ):
+        _, job = _episode(task, "read", steps=30, kind="read", **fields)
+        yield replace(job, calls=list(_calls(30, list(ep.get_task(task).worlds[0].objects))))
 
 
 def _either_side(levels: np.ndarray) -> np.ndarray:

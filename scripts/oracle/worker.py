@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
+from operator import attrgetter
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -134,6 +135,15 @@ def play(job: Job) -> Result:
     }
 
 
+def read(job: Job) -> Result:
+    """Plays the actions, then makes each of the calls, such as ["sim.pos_at_time", 3]."""
+    env, _ = _start(job)
+    for action in job.actions:
+        env.step(action)
+    values = [attrgetter(method)(env)(*arguments) for method, *arguments in job.calls]
+    return {"scene": json.dumps(_scene(env))} | {str(n): value for n, value in enumerate(values)}
+
+
 class _PosedSim:
     """Stands in for the simulator: each step puts the robot and the item into the next pose."""
 
@@ -208,7 +218,7 @@ def time_steps(job: Job) -> Result:
 
 
 def main(folder: Path, count: int) -> None:
-    kinds = {"play": play, "pose": pose, "draw": draw, "time": time_steps}
+    kinds = {"play": play, "read": read, "pose": pose, "draw": draw, "time": time_steps}
     for index in range(count):
         with np.load(folder / f"job-{index}.npz") as archive:
             arrays = dict(archive)

@@ -17,6 +17,7 @@ from evogym_physics.render.frames import render_frame
 from evogym_physics.tasks.definition import Task
 
 OBSERVATION_BOUND = 100.0  # EvoGym declares it, and nothing enforces it
+SHORTEST_EPISODE = 10  # steps; fewer, cut short by a reset, say nothing about the actions
 IMAGE_MODES = ("rgb_array", "img")
 WINDOW_MODES = ("human", "screen")
 METADATA = {"render_modes": list(IMAGE_MODES), "render_fps": 50}
@@ -31,8 +32,8 @@ def observation_box(size: int) -> Box:
     return Box(-OBSERVATION_BOUND, OBSERVATION_BOUND, (size,), np.float64)
 
 
-def action_box(size: int) -> Box:
-    return Box(LOWEST_ACTION, HIGHEST_ACTION, (size,), np.float64)
+def action_box(size: int, offset: float) -> Box:
+    return Box(LOWEST_ACTION - offset, HIGHEST_ACTION - offset, (size,), np.float64)
 
 
 def step_limit(task: Task, max_episode_steps: int | None) -> int:

@@ -78,7 +78,7 @@ def make_vec(id: Any, num_envs: int | None = None, **options: Any) -> VectorEnv:
     if isinstance(id, Task):
         raise InputError(f"vectorization_mode={mode!r} needs a task id. Leave it out for a Task.")
     if task is not None and getattr(mode, "value", mode) == "async":
-        # A process that is forked after JAX has started hangs.
+        # gymnasium makes one environment here first, so JAX has started and a fork is refused.
         options["vector_kwargs"] = {"context": "spawn"} | (options.get("vector_kwargs") or {})
     name = id if task is None else f"{NAMESPACE}/{task.id}"
     return gymnasium.make_vec(name, 1 if num_envs is None else num_envs, **options)

@@ -16,82 +16,83 @@ from numpy.typing import ArrayLike
 from evogym_physics.build.mesh import Mesh
 from evogym_physics.build.render_info import RenderInfo, render_info
 from evogym_physics.constants import PhysicsConstants, evogym_physics_constants
+from evogym_physics.forking import refuse_if_forked
+from evogym_physics.gym.packing import Form, Packed, pack
 from evogym_physics.precision import choose_precision
 from evogym_physics.tasks import episode
 from evogym_physics.tasks.definition import Layout, Task
 from evogym_physics.tasks.episode import Progress, Setting, Status
 from evogym_physics.tasks.observations import observe
-from evogym_physics.types import FrictionMemory, Motion
+from evogym_physics.threads import start_jax_for_stepping
+from evogym_physics.types import Motion
 
-CARRY_ON = -1  # in place of a seed: this member takes a step, and does not start anew
+# In place of the seed with which a member starts anew:
+CARRY_ON = -1  # it takes a step
+HOLD = -2  # it stays as it is, and earns 0
 SEED_COUNT = NO_LIMIT = 2**31 - 1
 
-
-class Outcome(NamedTuple):
-    observations: np.ndarray  # (N, padded size)
-    rewards: np.ndarray  # (N,)
-    statuses: np.ndarray  # (N,)
-    terminated: np.ndarray  # (N,) bool
-    truncated: np.ndarray  # (N,) bool
+Carried = list[Array]  # the members' Motion and Progress, packed
 
 
-class _Carried(NamedTuple):
-    """Motion and Progress in few arrays, since each one that crosses into Python takes time."""
-
-    motion: Array  # (3, P, 2)
-    friction: FrictionMemory | None
-    counts: Array  # (2,) int: steps, status
-    memory: Any
-
-    @staticmethod
-    def of(motion: Motion, progress: Progress) -> "_Carried":
-        counts = jnp.stack([progress.steps, progress.status])
-        return _Carried(jnp.stack(motion[:3]), motion.friction, counts, progress.memory)
+class _Start(NamedTuple):
+    setting: Packed  # but for the prepared plan
+    prepared: Any  # apart, since the kernel would be handed copies of slices
+    carried: Packed
+    world_index: Array
+    observation_mask: Array
 
 
 @partial(jax.jit, static_argnames=("task", "backend"))
 def _prepare(
     robots: Mesh, seeds: Array, layouts: Layout, constants: Any, task: Task, backend: str
-) -> tuple[Setting, Array, _Carried, Array]:
-    """Each member's setting in the world that its seed draws, its index, start and mask."""
+) -> _Start:
+    """Each member in the world that its seed draws."""
 
-    def prepare(robot: Mesh, seed: Array) -> tuple[Setting, Array, _Carried, Array]:
+    def prepare(robot: Mesh, seed: Array) -> _Start:
         world_index, memory = task.draw(jax.random.key(seed))
         layout = episode.pick(layouts, world_index)
         setting = episode.make_setting(robot, layout, constants, backend)
         start = episode.begin(setting, memory)
         _, mask = observe(task.observation, episode.view_of(setting, *start))
-        return setting, world_index, _Carried.of(*start), mask
+        tables = pack(setting._replace(plan=setting.plan._replace(prepared=None)))
+        return _Start(tables, setting.plan.prepared, pack(start), world_index, mask)
 
     return jax.vmap(prepare)(robots, seeds)
 
 
 def _step_member(
-    task: Task, limit: Array, setting: Setting, carried: _Carried, actions: Array, seed: Array
-) -> tuple[_Carried, Array]:
-    restarts = seed != CARRY_ON
-    start = episode.begin(setting, task.draw(jax.random.key(seed))[1])
-    steps, status = carried.counts
-    status = jnp.where(restarts, jnp.int32(Status.TIME_LIMIT), status)  # so it idles, and earns 0
-    progress = start[1]._replace(steps=steps, status=status, memory=carried.memory)
-    positions, velocities, velocities_true = carried.motion
-    motion = Motion(positions, velocities, velocities_true, carried.friction)
+    task: Task,
+    limit: Array,
+    setting: Setting,
+    before: tuple[Motion, Progress],
+    actions: Array,
+    seed: Array,
+) -> tuple[Carried, Array]:
+    motion, progress = before
+    steps = seed == CARRY_ON
+    status = jnp.where(steps, progress.status, jnp.int32(Status.TIME_LIMIT))  # so it idles
     goals = episode.goals_for(setting, actions)
-    *moved, reward = episode.advance(task, setting, motion, progress, goals, limit)
-    motion, progress = jax.tree.map(partial(jnp.where, restarts), start, tuple(moved))
+    motion, moved, reward = episode.advance(
+        task, setting, motion, progress._replace(status=status), goals, limit
+    )
+    after = motion, moved._replace(status=jnp.where(steps, moved.status, progress.status))
+    start = episode.begin(setting, task.draw(jax.random.key(seed))[1])
+    motion, progress = jax.tree.map(partial(jnp.where, seed >= 0), start, after)
     observation, _ = observe(task.observation, episode.view_of(setting, motion, progress))
     measures = jnp.array([reward, progress.status, progress.steps >= limit], observation.dtype)
-    return _Carried.of(motion, progress), jnp.concatenate([observation, measures])
+    return pack((motion, progress)).buffers, jnp.concatenate([observation, measures])
 
 
 @lru_cache(maxsize=64)
-def _compiled_step(task: Task, structure: Any) -> Callable[..., tuple[_Carried, Array]]:
-    """It takes the settings as a flat list: flattening them anew would add a tenth to a step."""
+def _compiled_step(
+    task: Task, setting_form: Form, carried_form: Form
+) -> Callable[..., tuple[Carried, Array]]:
+    def step(limit: Array, tables: Any, prepared: Any, carried: Carried, *orders: Array) -> Any:
+        setting = setting_form.unpack(tables)
+        setting = setting._replace(plan=setting.plan._replace(prepared=prepared))
+        return _step_member(task, limit, setting, carried_form.unpack(carried), *orders)
 
-    def step(limit: Array, tables: list[Array], *members: Any) -> tuple[_Carried, Array]:
-        return jax.vmap(partial(_step_member, task, limit))(structure.unflatten(tables), *members)
-
-    return jax.jit(step)
+    return jax.jit(jax.vmap(step, in_axes=(None, 0, 0, 0, 0, 0)))
 
 
 class Simulation:
@@ -99,6 +100,7 @@ class Simulation:
 
     Attributes:
         observation_mask: (N, padded size) bool, the entries that are EvoGym's.
+        carried: the present moment. It never changes in place, so it can be kept for `motion`.
     """
 
     def __init__(
@@ -111,6 +113,7 @@ class Simulation:
         precision: str,
         backend: str,
     ) -> None:
+        start_jax_for_stepping()
         task.check_fit(bodies.shape[1:])
         self._task = task
         constants = evogym_physics_constants() if constants is None else constants
@@ -126,41 +129,55 @@ class Simulation:
             self._limit, self._layouts, self._constants = jax.device_put(
                 (np.int32(limit), task.layouts, jax.tree.map(float, constants))
             )
-            self._carried, mask = self._enter_worlds()
-        self.observation_mask = np.asarray(mask)
+            self._all_carry_on = jax.device_put(np.full(len(bodies), CARRY_ON, np.int32))
+            self._enter_worlds()
+        self.carried: Carried = self._start.carried.buffers
+        self.observation_mask = np.asarray(self._start.observation_mask)
 
-    def _enter_worlds(self) -> tuple[_Carried, Array]:
-        self._settings, self._world_indices, carried, mask = _prepare(
+    def _enter_worlds(self) -> None:
+        self._start: _Start = _prepare(
             self._robots, self._seeds, self._layouts, self._constants, self._task, self.backend
         )
-        self._tables, structure = jax.tree.flatten(self._settings)
-        self._step = _compiled_step(self._task, structure)
+        setting, prepared, carried, *_ = self._start
+        step = _compiled_step(self._task, setting.form, carried.form)
+        self._step = partial(step, self._limit, setting.buffers, prepared)
         self._render_infos.clear()
-        return carried, mask
 
-    def step(self, cell_actions: np.ndarray, seeds: np.ndarray) -> Outcome:
-        """Actions are (N, slots). Seeds are (N,) int32: a member with one starts anew instead."""
+    def step(self, cell_actions: np.ndarray, seeds: np.ndarray | None = None) -> np.ndarray:
+        """A row for each member: its padded observation, reward, status, and 1 if time is up.
+
+        Args:
+            cell_actions: (N, slots).
+            seeds: (N,) int32: a seed to start anew with, CARRY_ON or HOLD. By default all step.
+        """
+        refuse_if_forked()
         with jax.enable_x64(self._is_float64):
-            if len(self._task.worlds) > 1 and (seeds != CARRY_ON).any():
-                self._seeds = np.where(seeds == CARRY_ON, self._seeds, seeds)
+            if seeds is not None and len(self._task.worlds) > 1:
+                self._seeds = np.where(seeds < 0, self._seeds, seeds)
                 self._enter_worlds()
-            self._carried, packed = self._step(
-                self._limit, self._tables, self._carried, cell_actions, seeds
-            )
-        rows = np.array(packed, np.float64)
-        statuses = rows[:, -2].astype(int)
-        terminated = statuses > Status.TIME_LIMIT.value
-        return Outcome(rows[:, :-3], rows[:, -3], statuses, terminated, rows[:, -1] > 0)
+            orders = self._all_carry_on if seeds is None else seeds
+            self.carried, rows = self._step(self.carried, cell_actions, orders)
+        return np.asarray(rows, np.float64)
+
+    def motion(self, carried: Carried) -> Motion:
+        """Of NumPy arrays, (N, P, 2)."""
+        refuse_if_forked()
+        return self._start.carried.form.unpack(jax.device_get(carried))[0]
 
     def positions(self) -> np.ndarray:
         """(N, P, 2), the moving points."""
-        return np.array(self._carried.motion)[:, 0]
+        return np.array(self.motion(self.carried).positions)
+
+    def world_index(self, member: int) -> int:
+        refuse_if_forked()
+        return int(np.asarray(self._start.world_index)[member])
 
     def render_info(self, member: int) -> RenderInfo:
         if member not in self._render_infos:
-            template = self._task.templates[np.asarray(self._world_indices)[member]]
+            template = self._task.templates[self.world_index(member)]
             robot = jax.tree.map(lambda table: table[member], self._robots)
-            order = np.asarray(self._settings.robot_order)[member]
-            points = order[np.asarray(self._settings.plan.state.point_mask)[member, order]]
+            setting = self._start.setting.form.unpack(jax.device_get(self._start.setting.buffers))
+            order = setting.robot_order[member]
+            points = order[setting.plan.state.point_mask[member, order]]
             self._render_infos[member] = render_info(template, robot, points, self._task.item)
         return self._render_infos[member]

@@ -10,16 +10,25 @@ from numpy.typing import ArrayLike
 from evogym_physics.build.render_info import RenderInfo
 from evogym_physics.constants import PhysicsConstants
 from evogym_physics.gym import common
-from evogym_physics.gym.simulation import CARRY_ON, SEED_COUNT, Simulation
+from evogym_physics.gym.accessors import Accessors
+from evogym_physics.gym.simulation import SEED_COUNT, Simulation
 from evogym_physics.render.config import RenderConfig
-from evogym_physics.tasks.actions import action_slots
+from evogym_physics.tasks.actions import (
+    action_slots,
+    check_action_offset,
+    clips_low,
+    warn_of_old_actions,
+)
 from evogym_physics.tasks.catalogue import get_task
 from evogym_physics.tasks.definition import Task
 from evogym_physics.tasks.episode import Status
 from evogym_physics.world.bodies import check_body
 
+_STATUSES = {status.value: status for status in Status}  # faster than calling Status
+_DROPPED = (Status.UNSTABLE, Status.NON_FINITE, Status.BUFFER_FULL)
 
-class TaskEnv(gymnasium.Env[np.ndarray, np.ndarray]):
+
+class TaskEnv(Accessors, gymnasium.Env[np.ndarray, np.ndarray]):
     """EvoGym's spaces, rewards and endings. An ended episode is frozen, and pays 0, until reset.
 
     Args:
@@ -29,6 +38,8 @@ class TaskEnv(gymnasium.Env[np.ndarray, np.ndarray]):
         render_mode: "rgb_array", or None.
         render_options: a RenderConfig, or a dict of its fields and of EvoGym's options.
         max_episode_steps: another time limit than the task's, or -1 for none.
+        action_offset: added to every action, and taken off the action space. EvoGym added 1
+            before its version 2.0.
         constants: EvoGym's by default.
         precision: of the physics: "auto", "float32" or "float64". Observations are float64.
         backend: "auto", "native" or "jax".
@@ -48,6 +59,7 @@ class TaskEnv(gymnasium.Env[np.ndarray, np.ndarray]):
         render_options: Mapping[str, Any] | RenderConfig | None = None,
         *,
         max_episode_steps: int | None = None,
+        action_offset: float = 0.0,
         constants: PhysicsConstants | None = None,
         precision: str = "auto",
         backend: str = "auto",
@@ -55,11 +67,14 @@ class TaskEnv(gymnasium.Env[np.ndarray, np.ndarray]):
         self.task = get_task(task)
         self.body = check_body(body, connections)
         self.max_episode_steps = common.step_limit(self.task, max_episode_steps)
+        self.action_offset = check_action_offset(action_offset)
         self.metadata = dict(self.metadata)  # gymnasium's vector environments write into it
         self.render_mode = render_mode
         self.status: Status | None = None
-        self._slots = action_slots(self.body[None])
-        self._actuated = np.flatnonzero(self._slots)
+        slots = action_slots(self.body[None])
+        self._cell_actions, self._actuated = np.ones(slots.shape), np.flatnonzero(slots)
+        self._has_only_clipped = True
+        self._connections = None if connections is None else np.array(connections)
         self._screen = common.Screen(render_mode, render_options)
         self._simulation = Simulation(
             self.task,
@@ -70,33 +85,39 @@ class TaskEnv(gymnasium.Env[np.ndarray, np.ndarray]):
             precision,
             backend,
         )
+        self._moments, self._scenes = [self._simulation.carried], {}
         self._observed = np.flatnonzero(self._simulation.observation_mask[0])
         self.observation_space = common.observation_box(len(self._observed))
-        self.action_space = common.action_box(len(self._actuated))
+        self.action_space = common.action_box(len(self._actuated), self.action_offset)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
         self._screen.restart(0)
-        return self._advance(1.0, int(self.np_random.integers(SEED_COUNT)))[0], {}
+        if self._has_only_clipped and self.get_time() >= common.SHORTEST_EPISODE:
+            warn_of_old_actions()  # a wrapper or the caller cut the last episode short
+        seeds = np.array([self.np_random.integers(SEED_COUNT)], np.int32)
+        row = self._simulation.step(self._cell_actions, seeds)[0]
+        self.status, self._has_only_clipped = Status.RUNNING, True
+        self._moments = [self._simulation.carried]
+        return row.take(self._observed), {}
 
     def step(self, action: ArrayLike) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         if self.status is None:
             raise common.NotResetError
-        return *self._advance(common.checked_action(action, self._actuated.shape), CARRY_ON), {}
-
-    def _advance(self, action: ArrayLike, seed: int) -> tuple[np.ndarray, float, bool, bool]:
-        cell_actions = np.ones(self._slots.shape)
-        cell_actions[0, self._actuated] = action
-        outcome = self._simulation.step(cell_actions, np.array([seed], np.int32))
-        self.status = Status(outcome.statuses.item())
-        return (
-            outcome.observations[0].take(self._observed),
-            outcome.rewards.item(),
-            outcome.terminated.item(),
-            outcome.truncated.item(),
-        )
+        values = common.checked_action(action, self._actuated.shape) + self.action_offset
+        self._cell_actions.put(self._actuated, values)
+        row = self._simulation.step(self._cell_actions)[0]
+        reward, status, truncated = row[-3:].tolist()
+        was_running, self.status = self.status is Status.RUNNING, _STATUSES[status]
+        if was_running and self.status not in _DROPPED:
+            self._moments.append(self._simulation.carried)
+        if self._has_only_clipped:
+            self._has_only_clipped = bool(clips_low(values))
+            if self._has_only_clipped and (status or self.get_time() == self.task.max_steps):
+                warn_of_old_actions()
+        return row.take(self._observed), reward, self.status > Status.TIME_LIMIT, truncated > 0, {}
 
     def render(self) -> Any:
         """(height, width, 3) uint8, or None without a render mode."""

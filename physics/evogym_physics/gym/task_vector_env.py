@@ -13,11 +13,17 @@ from numpy.typing import ArrayLike
 from evogym_physics.constants import PhysicsConstants
 from evogym_physics.errors import InputError
 from evogym_physics.gym import common
-from evogym_physics.gym.simulation import CARRY_ON, SEED_COUNT, Outcome, Simulation
+from evogym_physics.gym.simulation import CARRY_ON, HOLD, SEED_COUNT, Simulation
 from evogym_physics.render.config import RenderConfig
-from evogym_physics.tasks.actions import action_slots
+from evogym_physics.tasks.actions import (
+    action_slots,
+    check_action_offset,
+    clips_low,
+    warn_of_old_actions,
+)
 from evogym_physics.tasks.catalogue import get_task
 from evogym_physics.tasks.definition import Task
+from evogym_physics.tasks.episode import Status
 from evogym_physics.world.bodies import check_body
 
 
@@ -43,12 +49,23 @@ def _members(count: int | None, body: Any, bodies: Any, connections: Any) -> np.
     return np.stack(checked)
 
 
+def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    try:
+        return AutoresetMode(mode)
+    except ValueError:
+        names = ", ".join(repr(each.value) for each in AutoresetMode)
+        raise InputError(f"autoreset_mode is {mode!r}. Use one of {names}.") from None
+
+
 class TaskVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
-    """Steps all members in one call. The step after a member's last one only resets it.
+    """Steps all members in one call.
 
     With `body`, there are `num_envs` copies, in that body's own spaces. With `bodies`, (N, H, W),
     the spaces depend on (H, W) alone: an action has an entry for each cell, in reading order, and
     an observation has zeros for the points that a body lacks. The other arguments are TaskEnv's.
+
+    `autoreset_mode` is gymnasium's. By default the step after a member's last one only resets it.
+    With "SameStep" its last step does, and `info["final_obs"]` holds the last observation.
 
     Attributes:
         observation_mask: (N, size) bool. `observations[i][observation_mask[i]]` is EvoGym's.
@@ -67,6 +84,8 @@ class TaskVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         render_mode: str | None = None,
         render_options: Mapping[str, Any] | RenderConfig | None = None,
         max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        action_offset: float = 0.0,
         constants: PhysicsConstants | None = None,
         precision: str = "auto",
         backend: str = "auto",
@@ -75,13 +94,17 @@ class TaskVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         self.bodies = _members(num_envs, body, bodies, connections)
         self.num_envs = len(self.bodies)
         self.max_episode_steps = common.step_limit(self.task, max_episode_steps)
-        self.metadata = common.METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+        self.action_offset = check_action_offset(action_offset)
+        self.autoreset_mode = _autoreset_mode(autoreset_mode)
+        self.metadata = common.METADATA | {"autoreset_mode": self.autoreset_mode}
         self.render_mode = render_mode
         self.statuses: np.ndarray | None = None
         self._screen = common.Screen(render_mode, render_options)
         self._generators = [seeding.np_random()[0] for _ in self.bodies]
         self._has_ended = np.zeros(self.num_envs, bool)
-        self._slots = actuated = action_slots(self.bodies)
+        self._low_steps = np.zeros(self.num_envs, int)  # -1 once an action was not too low
+        actuated = action_slots(self.bodies)
+        self._cell_actions = np.ones(actuated.shape)
         self._simulation = Simulation(
             self.task,
             self.bodies,
@@ -98,7 +121,7 @@ class TaskVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         self.observation_mask = observed[:, self._observed]
         self.action_mask = actuated[:, self._actuated]
         self.single_observation_space = common.observation_box(len(self._observed))
-        self.single_action_space = common.action_box(len(self._actuated))
+        self.single_action_space = common.action_box(len(self._actuated), self.action_offset)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
@@ -108,41 +131,67 @@ class TaskVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        """Member i draws what a TaskEnv would with `seed + i`, or with `seed[i]` of a list."""
-        if options and "reset_mask" in options:
-            raise InputError("members reset themselves when they end. Leave out reset_mask.")
+        """Member i draws what a TaskEnv would with `seed + i`, or with `seed[i]` of a list.
+
+        `options={"reset_mask": mask}`, (N,) bool, resets those members alone.
+        """
+        restarts = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
+        if restarts.shape != (self.num_envs,) or restarts.dtype != bool:
+            raise InputError(f"reset_mask is {restarts!r}. Give {self.num_envs} truth values.")
+        if self.statuses is None and not restarts.all():
+            raise common.NotResetError("no episode has begun. Leave out reset_mask at first.")
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
             seed = range(seed, seed + self.num_envs)
         if seed is not None and np.shape(np.array(seed)) != (self.num_envs,):
             raise InputError(f"seed is {seed!r}. Give a whole number, or {self.num_envs} of them.")
         for member, own_seed in enumerate(() if seed is None else seed):
-            if own_seed is not None:
+            if own_seed is not None and restarts[member]:
                 self._generators[member] = seeding.np_random(int(own_seed))[0]
-        return self._advance(1.0, np.ones(self.num_envs, bool)).observations, {}
+        if (self._low_steps[restarts] >= common.SHORTEST_EPISODE).any():
+            warn_of_old_actions()
+        return self._advance(restarts, HOLD)[0], {}
 
     def step(
         self, actions: ArrayLike
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         if self.statuses is None:
             raise common.NotResetError
-        values = common.checked_action(actions, self.action_mask.shape)
-        outcome = self._advance(np.where(self.action_mask, values, 1), self._has_ended)
-        return outcome.observations, outcome.rewards, outcome.terminated, outcome.truncated, {}
-
-    def _advance(self, actions: ArrayLike, restarts: np.ndarray) -> Outcome:
-        seeds = np.full(self.num_envs, CARRY_ON, np.int32)
-        for member in np.flatnonzero(restarts).tolist():
-            seeds[member] = self._generators[member].integers(SEED_COUNT)
-            self._screen.restart(member)
-        cell_actions = np.ones(self._slots.shape)
-        cell_actions[:, self._actuated] = actions
-        outcome = self._simulation.step(cell_actions, seeds)
-        self.statuses, self._has_ended = outcome.statuses, outcome.terminated | outcome.truncated
-        return outcome._replace(
-            observations=outcome.observations.take(self._observed, axis=1),
-            rewards=outcome.rewards.copy(),
+        values = common.checked_action(actions, self.action_mask.shape) + self.action_offset
+        values = np.where(self.action_mask, values, 0)
+        self._cell_actions[:, self._actuated] = values
+        self._low_steps = np.where(
+            (self._low_steps >= 0) & clips_low(values), self._low_steps + 1, -1
         )
+        restarts = self._has_ended & (self.autoreset_mode is AutoresetMode.NEXT_STEP)
+        observations, rewards, terminated, truncated = self._advance(restarts, CARRY_ON)
+        infos: dict[str, Any] = {}
+        if (ended := self._has_ended).any():
+            if (self._low_steps[ended] > 0).any():
+                warn_of_old_actions()
+            if self.autoreset_mode is AutoresetMode.SAME_STEP:
+                for member in np.flatnonzero(ended).tolist():
+                    last = {"final_obs": observations[member], "final_info": {}}
+                    infos = self._add_info(infos, last, member)
+                statuses = self.statuses
+                observations = self._advance(ended, HOLD)[0]
+                self.statuses = statuses  # which say why those episodes ended
+        return observations, rewards, terminated, truncated, infos
+
+    def _advance(self, restarts: np.ndarray, others: int) -> tuple[np.ndarray, ...]:
+        """Observations, rewards, terminated and truncated. `others` is CARRY_ON or HOLD."""
+        seeds = None
+        if others == HOLD or restarts.any():
+            seeds = np.full(self.num_envs, others, np.int32)
+            for member in np.flatnonzero(restarts).tolist():
+                seeds[member] = self._generators[member].integers(SEED_COUNT)
+                self._low_steps[member] = 0
+                self._screen.restart(member)
+        rows = self._simulation.step(self._cell_actions, seeds)
+        self.statuses = rows[:, -2].astype(int)
+        terminated, truncated = self.statuses > Status.TIME_LIMIT.value, rows[:, -1] > 0
+        self._has_ended = terminated | truncated
+        return rows.take(self._observed, axis=1), rows[:, -3].copy(), terminated, truncated
 
     def render(self) -> Any:
         """A (height, width, 3) uint8 image for each member, or None without a render mode."""

@@ -62,6 +62,11 @@ def check_action_offset(offset: float) -> float:
     return float(offset)
 
 
+def clips_low(actions: np.ndarray) -> np.ndarray:
+    """Whether all along the last axis are at or below the lowest action, rounded to float32."""
+    return actions.max(axis=-1) <= float(np.float32(LOWEST_ACTION))
+
+
 @cache
 def warn_of_old_actions() -> None:
     """For an episode whose actions all clipped low. It speaks once in a process."""

@@ -17,14 +17,33 @@ from evogym_physics.constants import PhysicsConstants, evogym_physics_constants
 from evogym_physics.engine.backend import make_plan
 from evogym_physics.engine.stepping import full_state
 from evogym_physics.errors import InputError
+from evogym_physics.forking import refuse_if_forked
 from evogym_physics.tasks import episode
-from evogym_physics.tasks.actions import action_slots
+from evogym_physics.tasks.actions import (
+    action_slots,
+    check_action_offset,
+    clips_low,
+    warn_of_old_actions,
+)
 from evogym_physics.tasks.catalogue import get_task
 from evogym_physics.tasks.definition import Layout, Task
 from evogym_physics.tasks.episode import Progress, Setting, Status
 from evogym_physics.tasks.observations import observe
 from evogym_physics.types import Motion, SimState
 from evogym_physics.world.bodies import check_body
+
+# The fields of a SimState that a plan is prepared from, and that no step changes.
+_NO_TABLES: dict[str, Any] = dict.fromkeys(
+    (
+        "masses",
+        "fixed",
+        "point_mask",
+        "spring_init_rest_length",
+        "spring_const",
+        "spring_mask",
+        "rigid_spring_mask",
+    )
+)
 
 
 class TaskState(NamedTuple):
@@ -44,13 +63,18 @@ def _task_state(sim_state: SimState, progress: Progress, world_index: Array) -> 
     return TaskState(sim_state, steps, done, status, finished, depth, world_index, memory)
 
 
+def _tables_of(sim_state: SimState) -> dict[str, Any]:
+    return {name: getattr(sim_state, name) for name in _NO_TABLES}
+
+
+def _with_tables(state: TaskState, tables: dict[str, Any]) -> TaskState:
+    return state._replace(sim_state=state.sim_state._replace(**tables))
+
+
 # These three work on padded arrays, so that all bodies of one shape share one compilation.
 @partial(jax.jit, static_argnames="backend")
 def _settings(robot: Mesh, layouts: Layout, constants: PhysicsConstants, backend: str) -> Setting:
-    settings = jax.vmap(lambda layout: episode.make_setting(robot, layout, constants, backend))(
-        layouts
-    )
-    return settings._replace(plan=settings.plan._replace(prepared=None))  # each step prepares
+    return jax.vmap(lambda layout: episode.make_setting(robot, layout, constants, backend))(layouts)
 
 
 @partial(jax.jit, static_argnames="task")
@@ -73,14 +97,20 @@ def _step(
     forces: Array | None,
     constants: PhysicsConstants | None,
 ) -> tuple[Array, TaskState, Array]:
+    """A state without its tables is stepped by the prepared plan. The next state has none."""
     setting = episode.pick(settings, state.world_index)
-    # Planned from the caller's state, so that its masses and springs count, and have gradients.
-    initial, topology, own_constants, cells, terrain, _ = setting.plan
-    at_start = state.sim_state._replace(positions=initial.positions)
-    plan = make_plan(
-        at_start, topology, constants or own_constants, cells, terrain, backend=backend
-    )
-    setting = setting._replace(plan=plan)
+    if state.sim_state.masses is not None:
+        # Planned anew, so that the caller's masses and springs count, and have gradients.
+        initial, topology, own_constants, cells, terrain, _ = setting.plan
+        at_start = state.sim_state._replace(positions=initial.positions)
+        plan = make_plan(
+            at_start, topology, constants or own_constants, cells, terrain, backend=backend
+        )
+        setting = setting._replace(plan=plan)
+    else:
+        tables = _tables_of(setting.plan.state)
+        at_start = state.sim_state._replace(positions=setting.plan.state.positions, **tables)
+        setting = setting._replace(plan=setting.plan._replace(state=at_start))
     goals = episode.goals_for(setting, cell_actions)
     progress = Progress(
         state.step_count, state.status, state.finished, state.sink_depth, state.memory
@@ -97,7 +127,7 @@ def _step(
     is_kept = ~state.done & (progress.status <= Status.END_RULE)
     goals = jnp.where(is_kept, goals, state.sim_state.spring_rest_length_goal)
     observation, _ = observe(task.observation, episode.view_of(setting, motion, progress))
-    sim_state = full_state(setting.plan, motion, goals)
+    sim_state = full_state(setting.plan, motion, goals)._replace(**_NO_TABLES)
     return observation, _task_state(sim_state, progress, state.world_index), reward
 
 
@@ -123,9 +153,11 @@ class Env:
         connections: ArrayLike | None = None,
         *,
         max_steps: int | None = None,
+        action_offset: float = 0.0,
         constants: PhysicsConstants | None = None,
         backend: str = "auto",
     ) -> None:
+        refuse_if_forked()
         self.task = get_task(task)
         self.body = check_body(body, connections)
         is_actuator = action_slots(self.body[None])[0]
@@ -133,6 +165,7 @@ class Env:
         self.max_steps = self.task.max_steps if max_steps is None else max_steps
         if not isinstance(self.max_steps, Integral) or self.max_steps < 1:
             raise InputError(f"max_steps is {max_steps!r}. Give a whole number of 1 or more.")
+        self.action_offset: float = check_action_offset(action_offset)
         self.constants: PhysicsConstants = (
             evogym_physics_constants() if constants is None else constants
         )
@@ -141,6 +174,8 @@ class Env:
         if any(isinstance(value, jax.core.Tracer) for value in self.constants):
             raise InputError("make cannot take traced constants. Pass them to step(constants=...).")
         self._is_float64: bool = jax.enable_x64.value
+        self._planned_tables: dict[str, Any] = _NO_TABLES  # of the latest untraced reset
+        self._low_steps: int = 0  # the latest steps in a row whose actions all clipped low
 
         with jax.core.eval_context():  # so that an Env can be made inside a jitted function
             cut_mesh = episode.cut_links_mesh(self.task, self.body, connections)
@@ -165,9 +200,11 @@ class Env:
 
     def reset(self, key: Array | None = None) -> tuple[Array, TaskState]:
         """The first observation and state. Only the random tasks use the key."""
-        self._check_precision()
+        self._check_process()
         key = jax.random.key(0) if key is None else key
         observation, _, state = _reset(self.task, self._settings, key)
+        if not isinstance(state.sim_state.masses, jax.core.Tracer):
+            self._planned_tables = _tables_of(state.sim_state)
         return _take(observation, self._observed), state
 
     def step(
@@ -188,7 +225,7 @@ class Env:
             external_forces: (P, 2), held through this step.
             constants: in place of the environment's, for this step. They may be traced.
         """
-        self._check_precision()
+        self._check_process()
         is_traced = any(isinstance(entry, jax.Array) for entry in jax.tree.leaves(action))
         action = jnp.asarray(action) if is_traced else np.asarray(action, float)
         if action.shape != (self.n_actuators,):
@@ -196,10 +233,15 @@ class Env:
                 f"action has shape {action.shape}; this body has {self.n_actuators} actuators."
                 " Give one number for each, in reading order."
             )
+        if self.action_offset:
+            action = action + self.action_offset
         backend = self.backend
         if constants is not None:
             backend = self.task.choose_backend(self._asked_backend, constants).name
         cell_actions = _take(action, self._action_of_cell)
+        tables = _tables_of(state.sim_state)
+        if constants is None and all(tables[name] is self._planned_tables[name] for name in tables):
+            state = _with_tables(state, _NO_TABLES)  # planning is a third of a step from Python
         observation, state, reward = _step(
             self.task,
             backend,
@@ -210,9 +252,17 @@ class Env:
             external_forces,
             constants,
         )
-        return _take(observation, self._observed), state, reward, state.done
+        if not any(isinstance(each, jax.core.Tracer) for each in (action, state.done)):
+            self._watch_for_old_actions(action, state)
+        return _take(observation, self._observed), _with_tables(state, tables), reward, state.done
 
-    def _check_precision(self) -> None:
+    def _watch_for_old_actions(self, action: Any, state: TaskState) -> None:
+        self._low_steps = self._low_steps + 1 if clips_low(np.asarray(action)) else 0
+        if self._low_steps and state.done and self._low_steps >= int(state.step_count):
+            warn_of_old_actions()
+
+    def _check_process(self) -> None:
+        refuse_if_forked()
         if jax.enable_x64.value != self._is_float64:
             raise InputError(
                 "JAX's x64 mode has changed since this environment was made."
@@ -226,6 +276,7 @@ def make(
     connections: ArrayLike | None = None,
     *,
     max_steps: int | None = None,
+    action_offset: float = 0.0,
     constants: PhysicsConstants | None = None,
     backend: str = "auto",
 ) -> Env:
@@ -236,7 +287,16 @@ def make(
         body: voxel codes.
         connections: (2, k) flat indices of linked cells; by default all side neighbours.
         max_steps: another time limit than the task's.
+        action_offset: added to every action. EvoGym added 1 before its version 2.0.
         constants: EvoGym's by default.
         backend: "auto", "native" or "jax".
     """
-    return Env(task, body, connections, max_steps=max_steps, constants=constants, backend=backend)
+    return Env(
+        task,
+        body,
+        connections,
+        max_steps=max_steps,
+        action_offset=action_offset,
+        constants=constants,
+        backend=backend,
+    )

@@ -1,5 +1,7 @@
 """Robot bodies: (H, W) grids of voxel codes, top row first. Checking them and drawing them."""
 
+from numbers import Integral
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -19,7 +21,16 @@ from evogym_physics.world.voxels import (
     V_ACT,
 )
 
-__all__ = ["check_body", "get_full_connectivity", "has_actuator", "is_connected", "sample_robot"]
+__all__ = [
+    "check_body",
+    "draw",
+    "get_full_connectivity",
+    "get_uniform",
+    "has_actuator",
+    "hashable",
+    "is_connected",
+    "sample_robot",
+]
 
 # Weights of the codes 0 to 4, as in EvoGym.
 _DEFAULT_WEIGHTS = (0.6, 0.2, 0.2, 0.2, 0.2)
@@ -38,6 +49,26 @@ def has_actuator(structure: ArrayLike) -> bool:
     """Whether any cell is an actuator."""
     cells = np.asarray(structure)
     return any((cells == code).any() for code in ACTUATOR_TYPES)
+
+
+def hashable(robot: ArrayLike) -> str:
+    """The codes in reading order, as one string. As in EvoGym, it leaves out the shape."""
+    return "".join(map(str, np.asarray(robot).astype(int).flat))
+
+
+def get_uniform(x: int) -> np.ndarray:
+    """`x` equal probabilities."""
+    if not isinstance(x, Integral) or x < 1:
+        raise InputError(f"a distribution of {x!r} entries is not possible. Give 1 or more.")
+    return np.full(x, 1 / x)
+
+
+def draw(pd: ArrayLike, rng: np.random.Generator | int | None = None) -> int:
+    """An index, drawn by the weights `pd`. `rng` is a generator or a seed."""
+    weights = np.asarray(pd, dtype=float)
+    if weights.ndim != 1 or not 0 < weights.sum() < np.inf or weights.min() < 0:
+        raise InputError(f"pd is {pd!r}. Give a list of weights, none negative and not all 0.")
+    return int(np.random.default_rng(rng).choice(len(weights), p=weights / weights.sum()))
 
 
 def check_body(
@@ -121,17 +152,17 @@ def _check_odds(pd: ArrayLike) -> np.ndarray:
     return weights / weights.sum()
 
 
-def _regrow(draw: np.ndarray, odds: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _regrow(drawn: np.ndarray, odds: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Lay the draw's voxels down again, each beside an earlier one.
 
     Keeping only the largest piece would be simpler, but leaves a crumb of a sparse draw.
     """
-    voxels = draw[draw != EMPTY]
+    voxels = drawn[drawn != EMPTY]
     if not has_actuator(voxels):
         horizontal = rng.random() < odds[H_ACT] / (odds[H_ACT] + odds[V_ACT])
         voxels = np.append(voxels[1:], H_ACT if horizontal else V_ACT)
-    height, width = draw.shape
-    body = np.zeros_like(draw)
+    height, width = drawn.shape
+    body = np.zeros_like(drawn)
     frontier = [(int(rng.integers(height)), int(rng.integers(width)))]
     reached = set(frontier)
     for voxel in rng.permutation(voxels):

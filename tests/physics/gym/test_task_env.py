@@ -11,6 +11,7 @@ from gymnasium.utils.env_checker import check_env
 
 import evogym_physics as ep
 from evogym_physics import gym
+from evogym_physics.tasks.actions import warn_of_old_actions
 
 pytestmark = [
     pytest.mark.usefixtures("native"),
@@ -115,6 +116,30 @@ def test_gymnasiums_own_make_can_lengthen_an_episode():
     assert [env.step(REST)[3] for _ in range(502)] == [False] * 501 + [True]
 
 
+def test_an_offset_moves_the_actions_and_their_space():
+    plain, old = (gym.make("Walker-v0", body=BODY, action_offset=offset) for offset in (0, 1))
+    assert old.action_space == gym.spaces.Box(-0.4, 0.6, (3,), np.float64)
+    plain.reset(), old.reset()
+    np.testing.assert_array_equal(old.step([0.5, -0.25, 2])[0], plain.step([1.5, 0.75, 1.6])[0])
+
+
+@pytest.mark.parametrize("limit", [12, 500], ids=["it ends", "a reset ends it"])
+def test_an_episode_that_only_clips_low_warns_once(limit, recwarn):
+    def warnings_after(actions, **options):
+        env = gym.make("Walker-v0", body=BODY, max_episode_steps=limit, **options)
+        env.reset()
+        for action in actions:
+            env.step(np.full(3, action, np.float32))
+        if limit > len(actions):
+            env.reset()
+        return sum("action_offset=1" in str(warning.message) for warning in recwarn)
+
+    warn_of_old_actions.cache_clear()
+    old = np.linspace(-0.4, 0.6, 12)
+    assert warnings_after(old, action_offset=1) == warnings_after([0.7, *old[1:]]) == 0
+    assert warnings_after(old) == warnings_after(old) == 1
+
+
 def test_misuse_is_named():
     env = gym.make("Walker-v0", body=BODY)
     with pytest.raises(gymnasium.error.ResetNeeded, match=r"reset\(\) first"):
@@ -126,7 +151,7 @@ def test_misuse_is_named():
         gym.make("Walkr-v0", body=BODY)
     with pytest.raises(ep.InputError, match="body="):
         gym.make("Walker-v0")
-    for option in ("render_mode", "max_episode_steps", "precision", "backend"):
+    for option in ("render_mode", "max_episode_steps", "action_offset", "precision", "backend"):
         with pytest.raises(ep.InputError, match=option):
             gym.make("Walker-v0", body=BODY, **{option: "wrong"})
 

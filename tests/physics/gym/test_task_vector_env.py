@@ -4,6 +4,7 @@ import pytest
 
 import evogym_physics as ep
 from evogym_physics import gym
+from evogym_physics.tasks.actions import warn_of_old_actions
 
 pytestmark = pytest.mark.usefixtures("native")
 
@@ -42,6 +43,38 @@ def test_members_equal_single_environments_through_autoresets():
     np.testing.assert_array_equal(batch.render(), [env.render() for env in singles])
 
 
+@pytest.mark.parametrize("mode", ["SameStep", "Disabled"])
+def test_the_other_autoreset_modes_equal_gymnasiums_own(mode):
+    options = {"body": BODIES[0], "max_episode_steps": 3, "action_offset": 1}
+    ours = gym.make_vec("Catcher-v0", 3, autoreset_mode=mode, **options)
+    makers = [lambda: gym.make("Catcher-v0", **options)] * 3
+    theirs = gym.vector.SyncVectorEnv(makers, autoreset_mode=mode)
+    assert ours.action_space == theirs.action_space
+    ours.reset(seed=1), theirs.reset(seed=1)
+    for step, actions in enumerate(np.random.default_rng(0).uniform(-0.4, 0.6, (7, 3, 3))):
+        actions[1] = np.nan if step == 1 else actions[1]
+        (*found, info), (*expected, their_info) = ours.step(actions), theirs.step(actions)
+        ended = expected[2] | expected[3]
+        assert ((ours.statuses != ep.Status.RUNNING) == ended).all()
+        assert info.keys() == their_info.keys()
+        if "final_obs" in info:
+            found += list(info["final_obs"][info["_final_obs"]])
+            expected += list(their_info["final_obs"][ended])
+        elif ended.any():
+            found.append(ours.reset(options={"reset_mask": ended})[0])
+            expected.append(theirs.reset(options={"reset_mask": ended})[0])
+        for value, wanted in zip(found, expected, strict=True):
+            np.testing.assert_allclose(value, wanted, atol=1e-9)
+
+
+def test_a_member_whose_actions_all_clip_low_warns():
+    warn_of_old_actions.cache_clear()
+    batch = gym.make_vec("Catcher-v0", bodies=BODIES, max_episode_steps=1)
+    batch.reset()
+    with pytest.warns(UserWarning, match="action_offset=1"):
+        batch.step([[1, 1, 1, 1], [1, 1, 1, 1], [1, 1, 1, 0.2]])
+
+
 def test_copies_have_their_bodys_own_spaces_and_their_own_draws():
     batch = gymnasium.make_vec("evogym_physics/Catcher-v0", 3, body=BODIES[0])
     single = gym.make("Catcher-v0", body=BODIES[0])
@@ -69,6 +102,7 @@ def test_gymnasiums_own_vectorization_is_still_there():
         ({"bodies": [[[3]], [[3, 3]]]}, "one shape"),
         ({"bodies": [[[3]], [[1]]]}, "body 1"),
         ({"bodies": BODIES, "connections": [[0], [1]]}, "connections"),
+        ({"bodies": BODIES, "autoreset_mode": "same"}, "'SameStep'"),
     ],
 )
 def test_bad_batches_are_refused(options, cause):
@@ -82,6 +116,8 @@ def test_misuse_is_named():
         batch.step(np.ones((3, 4)))
     with pytest.raises(ep.InputError, match="3 of them"):
         batch.reset(seed=[1, 2])
+    with pytest.raises(ep.InputError, match="3 truth values"):
+        batch.reset(options={"reset_mask": [0, 2]})
     batch.reset()
     with pytest.raises(ep.InputError, match=r"\(3, 4\)"):
         batch.step(np.ones(4))

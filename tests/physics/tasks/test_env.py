@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 import evogym_physics as ep
+from evogym_physics.tasks.actions import warn_of_old_actions
 from helpers import PINCHED, waves
 
 pytestmark = pytest.mark.usefixtures("float64", "native")
@@ -53,6 +54,21 @@ def test_a_contractile_cell_takes_two_actions():
     for vertical, is_same in ((1.0, True), (1.3, False)):
         observation, *_ = contractile.step(contractile.reset()[1], np.append(action, vertical))
         assert np.array_equal(observation, expected) == is_same
+
+
+def test_old_actions_work_with_an_offset_and_warn_without(recwarn):
+    def last_observation(action, **options):
+        env = ep.make("Walker-v0", PINCHED, max_steps=2, **options)
+        _, state = env.reset()
+        for _ in range(2):
+            observation, state, _, _ = env.step(state, np.full(env.n_actuators, action))
+        return observation
+
+    warn_of_old_actions.cache_clear()
+    np.testing.assert_array_equal(last_observation(0.5, action_offset=1), last_observation(1.5))
+    assert not recwarn
+    with pytest.warns(UserWarning, match="action_offset=1"):
+        last_observation(0.5)
 
 
 def test_bad_calls_are_refused():

@@ -4,8 +4,11 @@ import pytest
 from evogym_physics.errors import InputError
 from evogym_physics.world.bodies import (
     check_body,
+    draw,
     get_full_connectivity,
+    get_uniform,
     has_actuator,
+    hashable,
     is_connected,
     sample_robot,
 )
@@ -149,3 +152,16 @@ def test_the_seed_decides_the_robot():
 def test_impossible_samples_are_refused(shape, pd, cause):
     with pytest.raises(InputError, match=cause):
         sample_robot(shape, pd)
+
+
+def test_evogyms_small_helpers():
+    assert hashable(np.array([[3.0, 0, 4], [4, 3, 1]])) == "304431"
+    assert get_uniform(4).tolist() == [0.25] * 4
+    rng = np.random.default_rng(0)
+    counts = np.bincount([draw([1, 0, 3], rng) for _ in range(400)])
+    np.testing.assert_allclose(counts, [100, 0, 300], rtol=0.25)
+    for weights in ([], [0, 0], [2, -1], [np.nan]):
+        with pytest.raises(InputError, match="weights"):
+            draw(weights)
+    with pytest.raises(InputError, match="1 or more"):
+        get_uniform(0)

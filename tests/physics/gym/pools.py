@@ -1,0 +1,53 @@
+"""A program for test_processes.py. It needs a process in which JAX has not started."""
+
+import json
+import multiprocessing
+import os
+from functools import partial
+
+import numpy as np
+
+import evogym_physics as ep
+from evogym_physics import gym
+
+BODY = np.pad([[3, 0], [4, 3]], ((3, 0), (0, 3)))
+make = partial(gym.make, "Walker-v0", body=BODY)
+
+
+def first_reward():
+    env = make()
+    env.reset()
+    return env.step(np.full(3, 1.5))[1]
+
+
+def in_a_fork(function):
+    """What the function returns there, or its InputError."""
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+
+    def run():
+        try:
+            sender.send(function())
+        except ep.InputError as error:
+            sender.send(str(error))
+
+    child = multiprocessing.get_context("fork").Process(target=run)
+    child.start()
+    sender.close()
+    outcome = receiver.recv() if receiver.poll(120) else "it hung"
+    child.kill()
+    return outcome
+
+
+if __name__ == "__main__":
+    ep.limit_threads(1)
+    found = {"early fork": in_a_fork(first_reward), "here": first_reward()}
+    ep.limit_threads(1)  # what holds already may be asked for again
+    found["limit"] = os.environ["EVOGYM_THREADS"]
+    env = make()
+    late = (make, env.reset, partial(env.pos_at_time, 0), partial(ep.make, "Walker-v0", BODY))
+    found["late forks"] = [in_a_fork(function) for function in late]
+    workers = gym.make_vec("Walker-v0", 1, vectorization_mode="async", body=BODY)
+    workers.reset()
+    found["spawned"] = workers.step(np.full((1, 3), 1.5))[1].item()
+    workers.close()
+    print(json.dumps(found))
