@@ -32,7 +32,10 @@ def _read_gif(path: Path) -> bytes:
 def _render_gif(champion: Path) -> bytes:
     with TemporaryDirectory() as folder:
         gif = Path(folder, "champion.gif")
-        load_champion(champion).render(gif)
+        try:
+            load_champion(champion).render(gif)
+        except RuntimeError as error:  # the simulator's trouble must not cost the whole page
+            raise InputError(f"{champion} cannot be replayed: {error}") from None
         return gif.read_bytes()
 
 
@@ -49,9 +52,9 @@ def champion_gifs(groups: Sequence[Group]) -> dict[Run, bytes]:
         gif = None
         if (run.folder / "champion.gif").exists():
             gif = run.read("champion.gif", _read_gif)
-        elif rendered < _MOST_RENDERED:
+        elif rendered < _MOST_RENDERED and (run.folder / "champion.npz").exists():
             gif = run.read("champion.npz", _render_gif)
-            rendered += gif is not None
+            rendered += 1
         if gif and len(gif) <= room:
             gifs[run] = gif
             room -= len(gif)

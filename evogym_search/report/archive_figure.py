@@ -15,6 +15,7 @@ _PALETTE = np.array([COLOURS[code] for code in range(len(COLOURS))], np.uint8)
 _VACANT = (244, 245, 247)
 _FRAME = 2  # voxels around a body: one of white inside one of the fitness colour
 _MOST_PIXELS = 2048  # along a side; a map that would need more shows colours alone
+_THINNEST = 0.2  # inches, of a map
 _TICK_GAP = 0.45  # inches, at least
 
 
@@ -62,12 +63,13 @@ def archive_figure(archive: Archive) -> bytes:
     image, side = mosaic(archive, scale.to_rgba(archive.fitness, bytes=True)[:, :3])
     rows, columns = image.shape[0] // side, image.shape[1] // side
     cell = min(0.6, 7 / max(rows, columns))  # inches
-    width, height = columns * cell, rows * cell
+    width, height = max(columns * cell, _THINNEST), max(rows * cell, _THINNEST)
 
     with figure_style():
         figure = Figure(figsize=(width, height))
         axes = figure.add_axes((0, 0, 1, 1))
-        axes.imshow(image, extent=(-0.5, columns - 0.5, -0.5, rows - 0.5), interpolation="none")
+        extent = (-0.5, columns - 0.5, -0.5, rows - 0.5)
+        axes.imshow(image, extent=extent, aspect="auto", interpolation="none")
         axes.set_yticks([])
         for axis, descriptor in zip((axes.xaxis, axes.yaxis), archive.mapped, strict=False):
             _label(axis, descriptor, spacing=_TICK_GAP / cell)

@@ -17,7 +17,7 @@ COSTS = {"episodes": "episodes", "env_steps": "control steps", "seconds": "time"
 _SECONDS_IN = {"h": 3600, "min": 60, "s": 1}
 _MARKERS = ("", "s", "^", "D", "v", "P", "X", "*")  # for when the colours run out
 _HEIGHT = 2.9  # inches, without the legend
-_PARTIAL = (0, (2, 1.5))
+_PARTIAL = (0, (4, 2))
 
 
 def _draw(axes: Axes, curve: Curve, unit: float, index: int) -> Line2D:

@@ -1,5 +1,6 @@
 """The page's tables: scores by group and by run, and the settings that differ."""
 
+import statistics
 from collections import Counter
 from collections.abc import Iterable
 
@@ -11,8 +12,8 @@ from evogym_search.report.runs import Run, State
 from evogym_search.report.text import MISSING, count_text, score_text
 
 
-def _with_detail(value: str, detail: str) -> Html:
-    return joined([value, tag("small", detail)])
+def _with_detail(value: str, *details: str) -> Html:
+    return joined([value, *(tag("small", detail) for detail in details if detail)])
 
 
 def _statistics(scores: Iterable[float], runs: int) -> list[str]:
@@ -24,9 +25,10 @@ def _statistics(scores: Iterable[float], runs: int) -> list[str]:
     few = f"n = {values.size}" if values.size < runs else ""
     if values.size == 1:
         return [_with_detail(median, few), median]
+    deviation = statistics.stdev(values.tolist())  # exact, so that equal scores give 0
     return [
         _with_detail(median, f"{lower} to {upper}" + (few and f", {few}")),
-        _with_detail(score_text(values.mean()), f"± {score_text(values.std(ddof=1))}"),
+        _with_detail(score_text(values.mean()), f"± {score_text(deviation)}"),
     ]
 
 
@@ -37,7 +39,7 @@ def _group_row(group: Group) -> list[str]:
     notes += [f"seed {seed} counts {count} times" for seed, count in seeds.items() if count > 1]
     return [
         group.label,
-        _with_detail(f"{len(group.finished)} of {len(group.runs)}", "; ".join(notes)),
+        _with_detail(f"{len(group.finished)} of {len(group.runs)}", *notes),
         *_statistics((run.scores.reward for run in runs), len(runs)),
         *_statistics((run.scores.held_out_mean for run in runs), len(runs)),
         _statistics((run.scores.fitness for run in runs), len(runs))[0],
@@ -68,7 +70,7 @@ def _run_row(group: Group, run: Run) -> list[str]:
         if is_finished
         else tag("mark", run.state),
         score_text(scores.reward),
-        _with_detail(score_text(scores.held_out_mean), ", ".join(held_out)),
+        _with_detail(score_text(scores.held_out_mean), *held_out),
         score_text(scores.fitness),
         *map(count_text, (scores.generations, scores.episodes, scores.env_steps, scores.seconds)),
     ]

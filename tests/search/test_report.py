@@ -284,6 +284,18 @@ def test_a_run_of_the_first_format_opens_and_its_missing_gif_is_drawn(tmp_path, 
     assert animations.champion_gifs(compare([run])[0].groups)[run].startswith(b"GIF")
 
 
+def test_a_champion_that_cannot_be_replayed_costs_only_its_gif(tmp_path, monkeypatch):
+    def render(path):
+        raise RuntimeError("out of memory")
+
+    folder = write_run(tmp_path / "0")
+    (folder / "champion.gif").rename(folder / "champion.npz")
+    monkeypatch.setattr(animations, "load_champion", lambda path: SimpleNamespace(render=render))
+    (run,) = load_runs([folder])
+    assert not animations.champion_gifs(compare([run])[0].groups)
+    assert run.problems == ["champion.npz cannot be replayed: out of memory"]
+
+
 @pytest.mark.parametrize("name", ["report.html", "report.csv", "report_scores.csv"])
 def test_it_replaces_its_own_files_and_others_only_by_force(tmp_path, name):
     folder = write_run(tmp_path / "0", [])
