@@ -180,4 +180,4 @@ class StepReport(NamedTuple):
     non_finite: Array  # () bool, a position is NaN or absurdly far away
     overflow: Array  # () bool, the JAX backend had more contacts than room for them
     sink_depth: Array  # (), how deep a corner of the robot got into another object
-    touching: Array | None = None  # (P,) bool, the points that met another object or the floor
+    touching: Array  # (P,) bool, the points that met another object or the floor

@@ -4,21 +4,26 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from evogym_physics.engine.candidates import Candidates, box_gaps, may_fold
+from evogym_physics.engine.batching import gather
+from evogym_physics.engine.boxes import Boxes, box_around, gap_between
+from evogym_physics.engine.candidates import Candidates, may_fold
+from evogym_physics.engine.fusion import stored
+from evogym_physics.engine.vectors import Vectors, from_pairs
 from evogym_physics.types import CollisionData
 
 
 def _folds_outnumber_cells(
-    first: Array, second: Array, mask: Array, positions: Array, cells: CollisionData
+    first: Array, second: Array, mask: Array, positions: Vectors, cells: CollisionData
 ) -> Array:
-    corners = positions[cells.boxel_corners.T]
-    low, high = corners.min(axis=0), corners.max(axis=0)
-    touch = box_gaps(low[first], high[first], low[second], high[second]) <= 0
-    return 2 * jnp.sum(mask & touch) > cells.n_robot_surface_boxels
+    corners = stored(gather(jax.lax.stop_gradient(positions), cells.boxel_corners.T))
+    low, high = map(stored, box_around(corners))
+    pair = (Boxes(gather(low, cell), gather(high, cell)) for cell in (first, second))
+    touching = jnp.sum(mask & (gap_between(*pair) <= 0), dtype=jnp.int32)
+    return 2 * touching > cells.n_robot_surface_boxels
 
 
 @jax.named_scope("instability")
-def is_unstable(candidates: Candidates, positions: Array, cells: CollisionData) -> Array:
+def is_unstable(candidates: Candidates, positions: Vectors, cells: CollisionData) -> Array:
     """`is_self_colliding`, from the candidates alone."""
     first, second = candidates.folds
     return _folds_outnumber_cells(first, second, candidates.fold_mask, positions, cells)
@@ -31,5 +36,5 @@ def is_self_colliding(positions: Array, collision_data: CollisionData) -> Array:
     whose boxes touch, outnumber those cells.
     """
     cells = jnp.arange(len(collision_data.boxel_mask))
-    mask = may_fold(collision_data)
-    return _folds_outnumber_cells(cells[:, None], cells, mask, positions, collision_data)
+    mask, at = may_fold(collision_data), from_pairs(positions)
+    return _folds_outnumber_cells(cells[:, None], cells, mask, at, collision_data)

@@ -5,34 +5,42 @@ import jax.numpy as jnp
 from jax import Array
 
 from evogym_physics.constants import PhysicsConstants, Scalar, default_physics_constants
-from evogym_physics.engine.batching import any_in_batch, gather
-from evogym_physics.engine.plan import RigidLevels
-from evogym_physics.engine.springs import lengths_of, spring_vectors, sum_at_points
+from evogym_physics.engine.batching import repeat
+from evogym_physics.engine.fusion import stored
+from evogym_physics.engine.plan import RigidLevels, Spokes
+from evogym_physics.engine.springs import spokes_of, vectors_to
+from evogym_physics.engine.vectors import (
+    Vectors,
+    from_pairs,
+    length_of,
+    scaled,
+    to_pairs,
+    where_by_axis,
+)
 from evogym_physics.types import SpringTopology
 
 
-def _corrections(
-    vectors: Array, initial_lengths: Array, mask: Array, strain: Scalar, gain: Scalar
-) -> Array:
-    length = lengths_of(vectors, mask)
+@jax.jit
+def _correction(
+    positions: Vectors, far_ends: Array, initial_lengths: Array, strain: Scalar, gain: Scalar
+) -> Vectors:
+    """How far one spring at each point moves that point."""
+    vector = vectors_to(far_ends, initial_lengths, positions)
+    length = length_of(vector)
     allowed = jnp.clip(length, (1 - strain) * initial_lengths, (1 + strain) * initial_lengths)
-    return jnp.where(mask, gain * (length - allowed) / length, 0)[:, None] * vectors
+    return scaled(vector, jnp.where(initial_lengths > 0, gain * (length - allowed) / length, 0))
 
 
 @jax.named_scope("length_limit")
 def limit_lengths(
-    positions: Array,
-    is_free: Array,
-    topology: SpringTopology,
-    initial_lengths: Array,
-    spring_mask: Array,
-    constants: PhysicsConstants,
-) -> Array:
+    positions: Vectors, is_free: Array, spokes: Spokes, constants: PhysicsConstants
+) -> Vectors:
     """All springs at once, from the same positions."""
     limit = constants.length_limit_strain, constants.length_limit_gain
-    vectors = spring_vectors(positions, topology)
-    shifts = _corrections(vectors, initial_lengths, spring_mask, *limit)
-    return jnp.where(is_free, positions + sum_at_points(shifts, topology), positions)
+    positions = stored(positions)
+    slots = zip(spokes.far_ends, spokes.initial_lengths, strict=True)
+    first, *rest = (_correction(positions, *slot, *limit) for slot in slots)
+    return where_by_axis(is_free, positions + sum(rest, first), positions)
 
 
 def rigid_levels(
@@ -58,27 +66,25 @@ def rigid_levels(
     )
 
 
+def _limit_level(level: Array, positions: Vectors, fixed: tuple) -> Vectors:
+    is_free, levels, limit = fixed
+    partners, lengths = (
+        jax.lax.dynamic_index_in_dim(table, level, keepdims=False, allow_negative_indices=False)
+        for table in (levels.partners, levels.lengths)
+    )
+    moved = positions + _correction(positions, partners, lengths, *limit)
+    return where_by_axis(is_free, moved, positions)
+
+
 @jax.named_scope("rigid_limit")
 def limit_rigid_sides(
-    positions: Array, is_free: Array, levels: RigidLevels, constants: PhysicsConstants
-) -> Array:
+    positions: Vectors, is_free: Array, levels: RigidLevels, constants: PhysicsConstants
+) -> Vectors:
     """The sides of RIGID cells one after another, each seeing what the last one did."""
     if len(levels.partners) == 0:
         return positions
-    limit = constants.rigid_limit_strain, constants.rigid_limit_gain
-
-    def limit_level(positions: Array, level: Array) -> Array:
-        vectors = positions - gather(positions, levels.partners[level])
-        lengths = levels.lengths[level]
-        shifts = _corrections(vectors, lengths, lengths > 0, *limit)
-        return jnp.where(is_free, positions - shifts, positions)
-
-    # A loop of `used` rounds would be simpler, but has no reverse gradient.
-    def limit_if_used(positions: Array, level: Array) -> tuple[Array, None]:
-        is_used = any_in_batch(level < levels.used)
-        return jax.lax.cond(is_used, limit_level, lambda same, _: same, positions, level), None
-
-    return jax.lax.scan(limit_if_used, positions, jnp.arange(len(levels.partners)))[0]
+    fixed = is_free, levels, (constants.rigid_limit_strain, constants.rigid_limit_gain)
+    return repeat(_limit_level, len(levels.partners), levels.used, positions, fixed)
 
 
 def resolve_edge_constraints(
@@ -93,9 +99,8 @@ def resolve_edge_constraints(
 ) -> Array:
     """The positions after both limits. Pinned points stay where they are."""
     constants = default_physics_constants() if constants is None else constants
-    is_free = ~fixed & point_mask[:, None]
-    positions = limit_lengths(
-        positions, is_free, topology, init_rest_length, spring_mask, constants
-    )
+    is_free = ~fixed.T & point_mask
+    spokes = spokes_of(topology, init_rest_length, spring_mask)
     levels = rigid_levels(topology, init_rest_length, rigid_spring_mask & spring_mask)
-    return limit_rigid_sides(positions, is_free, levels, constants)
+    limited = limit_lengths(from_pairs(positions), is_free, spokes, constants)
+    return to_pairs(limit_rigid_sides(limited, is_free, levels, constants))

@@ -32,10 +32,32 @@ class RigidLevels(NamedTuple):
     used: Array  # () int, how many levels
 
 
+class Spokes(NamedTuple):
+    """The springs as each point sees them: every spring twice, in D slots for each point."""
+
+    springs: Array  # (D, P) int
+    far_ends: Array  # (D, P) int; the point itself in an unused slot
+    initial_lengths: Array  # (D, P); 0 in an unused slot
+
+
+class Points(NamedTuple):
+    masses: Array  # (2, P), for x and for y
+    is_free: Array  # (2, P) bool: neither pinned nor padding
+
+
+class JaxTables(NamedTuple):
+    """The plan as the JAX backend reads it: by point, so that no stage has to scatter."""
+
+    points: Points
+    spokes: Spokes
+    stiffness: Array  # (D, P), of the spokes
+    rigid_levels: RigidLevels
+
+
 class Plan(NamedTuple):
     state: SimState  # for its masses, masks and springs; its motion is not used
     topology: SpringTopology
     constants: PhysicsConstants
     cells: CollisionData | None  # None: no contact at all
     terrain: StaticColliderData | None
-    prepared: KernelTables | RigidLevels | None  # its type says which backend steps this plan
+    prepared: KernelTables | JaxTables | None  # its type says which backend steps this plan

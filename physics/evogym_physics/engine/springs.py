@@ -1,5 +1,7 @@
 """Goals, rest lengths and the pull of springs."""
 
+from typing import NamedTuple
+
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -7,26 +9,42 @@ from jax.typing import ArrayLike
 
 from evogym_physics.constants import PhysicsConstants
 from evogym_physics.engine.batching import gather
+from evogym_physics.engine.fusion import stored
+from evogym_physics.engine.plan import Spokes
+from evogym_physics.engine.vectors import Vectors, from_pairs, length_of, scaled
 from evogym_physics.errors import InputError
 from evogym_physics.types import ActuatorInfo, SimState, SpringTopology
 
 
-def spring_vectors(values: Array, topology: SpringTopology) -> Array:
-    """(S, 2): the value at each spring's end a, less that at its end b."""
-    return gather(values, topology.a_idx) - gather(values, topology.b_idx)
+class Springs(NamedTuple):
+    """The spokes as they are at the start of a substep. All are (D, P)."""
+
+    far_ends: Array
+    vectors: Vectors
+    rest_lengths: Array
+    stiffness: Array
 
 
-def lengths_of(vectors: Array, mask: Array) -> Array:
-    """Lengths of (..., 2) vectors; 1 where masked out, so that gradients stay finite."""
-    return jnp.sqrt(jnp.where(mask, vectors[..., 0] ** 2 + vectors[..., 1] ** 2, 1))
+def spokes_of(topology: SpringTopology, initial_lengths: Array, spring_mask: Array) -> Spokes:
+    slots, count = jnp.asarray(topology.point_springs).T, len(spring_mask)
+    springs = slots % count
+    is_used = (slots < 2 * count) & gather(spring_mask, springs)
+    far_ends = gather(jnp.concatenate([topology.b_idx, topology.a_idx]), slots % (2 * count))
+    return Spokes(
+        springs,
+        far_ends=jnp.where(is_used, far_ends, jnp.arange(slots.shape[1], dtype=jnp.int32)),
+        initial_lengths=jnp.where(is_used, gather(initial_lengths, springs), 0),
+    )
 
 
-def sum_at_points(vectors: Array, topology: SpringTopology) -> Array:
-    """(P, 2): each spring's vector, taken from its end a and given to its end b."""
-    signed = jnp.concatenate([-vectors, vectors, jnp.zeros_like(vectors[:1])])
-    # Spelled out, because the order of a reduction may change with the size of the batch.
-    first, *rest = (gather(signed, springs) for springs in topology.point_springs.T)
-    return sum(rest, first)
+def on_spokes(spring_values: Array, spokes: Spokes) -> Array:
+    """(S,) values as (D, P); 0 in an unused slot."""
+    return jnp.where(spokes.initial_lengths > 0, gather(spring_values, spokes.springs), 0)
+
+
+def vectors_to(far_ends: Array, initial_lengths: Array, positions: Vectors) -> Vectors:
+    """From each point to its far ends; 1 in an unused slot, so that gradients stay finite."""
+    return jnp.where(initial_lengths > 0, gather(positions, far_ends) - positions, 1)
 
 
 def actuator_goals(initial_lengths: Array, actuator_info: ActuatorInfo, action: ArrayLike) -> Array:
@@ -48,22 +66,54 @@ def set_actuator_goals(state: SimState, actuator_info: ActuatorInfo, action: Arr
     return state._replace(spring_rest_length_goal=goals)
 
 
+def _rest_lengths(vectors: Vectors, goals: Array, constants: PhysicsConstants) -> Array:
+    """Every spring, actuated or not, rests a little nearer its goal than it is now."""
+    length = length_of(vectors)
+    return length + constants.actuator_convergence * (goals - length)
+
+
 @jax.named_scope("rest_lengths")
+def springs_towards(
+    goals: Array, positions: Vectors, spokes: Spokes, stiffness: Array, constants: PhysicsConstants
+) -> Springs:
+    """Stage 2. The goals are (D, P)."""
+    vectors = stored(vectors_to(spokes.far_ends, spokes.initial_lengths, positions))
+    rest_lengths = stored(_rest_lengths(vectors, goals, constants))
+    return Springs(spokes.far_ends, vectors, rest_lengths, stiffness)
+
+
 def update_actuators(
     state: SimState, topology: SpringTopology, constants: PhysicsConstants
 ) -> SimState:
     """Stage 2. Every spring, actuated or not, rests a little nearer its goal than it is now."""
-    length = lengths_of(spring_vectors(state.positions, topology), state.spring_mask)
-    rest = length + constants.actuator_convergence * (state.spring_rest_length_goal - length)
+    positions = from_pairs(state.positions)
+    vectors = jnp.where(state.spring_mask, positions[topology.a_idx] - positions[topology.b_idx], 1)
+    rest = _rest_lengths(vectors, state.spring_rest_length_goal, constants)
     return state._replace(
         spring_rest_length=jnp.where(state.spring_mask, rest, state.spring_init_rest_length)
     )
 
 
-def spring_forces(vectors: Array, state: SimState, topology: SpringTopology) -> Array:
-    """(P, 2): the pull of springs that lie along the given vectors."""
-    length = lengths_of(vectors, state.spring_mask)
-    tension = jnp.where(state.spring_mask, state.spring_const, 0) * (
-        length - state.spring_rest_length
+def springs_of(state: SimState, topology: SpringTopology) -> Springs:
+    """With the rest lengths that the state holds."""
+    spokes = spokes_of(topology, state.spring_init_rest_length, state.spring_mask)
+    return Springs(
+        spokes.far_ends,
+        vectors_to(spokes.far_ends, spokes.initial_lengths, from_pairs(state.positions)),
+        on_spokes(state.spring_rest_length, spokes),
+        on_spokes(state.spring_const, spokes),
     )
-    return sum_at_points((tension / length)[:, None] * vectors, topology)
+
+
+@jax.jit
+def spring_forces(springs: Springs, velocities: Vectors, time: Array | None) -> Vectors:
+    """(P,): the pull on each point, once all have moved at these velocities for that time."""
+    # Slot by slot: that makes one kernel, and a sum whose order does not depend on the batch.
+    total = jnp.zeros_like(velocities)
+    for far_ends, vector, rest_length, stiffness in zip(*springs, strict=True):
+        if time is not None:
+            # Far from the origin, float32 would lose a small shift that was added to a position.
+            vector += scaled(gather(velocities, far_ends) - velocities, time)
+        length = length_of(vector)
+        total += scaled(vector, stiffness * ((length - rest_length) / length))
+    return total

@@ -18,6 +18,7 @@ from jax import Array
 from evogym_physics.constants import CELL_SIZE, PhysicsConstants, Scalar
 from evogym_physics.engine.candidates import STATIC, Contacts, static_cells_at
 from evogym_physics.engine.contact import add_at_points, find_touches
+from evogym_physics.engine.vectors import from_pairs, to_pairs
 from evogym_physics.types import Motion, SimState, StaticColliderData
 
 _SATURATING_SPRING = 1  # a friction_model
@@ -42,10 +43,11 @@ class _Footings(NamedTuple):
 
 
 def _touching(contacts: Contacts, state: SimState, constants: PhysicsConstants) -> _Footings:
-    touches = find_touches(contacts, state.positions, state.velocities_true, constants)
+    x, u = from_pairs(state.positions), from_pairs(state.velocities_true)
+    touches = find_touches(contacts, x, u, constants)
     point, side_start, _ = touches.points
     points = jnp.where((side_start == STATIC) & ~touches.is_slanted, point, STATIC)
-    return _Footings(points, jnp.stack(touches.normal, axis=1), touches.push, touches.friction)
+    return _Footings(points, to_pairs(touches.normal), touches.push, touches.friction)
 
 
 def _hovering(

@@ -33,17 +33,19 @@ def test_a_fast_collision_comes_out_the_same_on_both(world, native):
     ends = []
     for backend in ("native", "jax"):
         plan, motion, goals = prepared(world, backend, velocities=velocities)
-        depths = []
+        depths, touching = [], []
         for _ in range(5):
             motion, report = step(plan, motion, goals, True)
             assert not report.overflow
             depths.append(report.sink_depth)
-        ends.append((motion.positions, depths))
+            touching.append(report.touching)
+        ends.append((motion.positions, depths, touching))
     robot = points_of(world, 0)
     assert (ends[0][0] - world.sim_state.positions)[robot, 0].mean() < -0.05
     assert max(ends[0][1]) > 0.005
+    assert 0 < np.mean(ends[0][2]) < 1
     for ours, theirs in zip(*ends, strict=True):
-        np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-9)
+        np.testing.assert_allclose(np.array(ours, float), theirs, rtol=0, atol=1e-9)
 
 
 def test_an_inactive_world_stays_put(world, backend):

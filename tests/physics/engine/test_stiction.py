@@ -7,6 +7,7 @@ import pytest
 import evogym_physics as ep
 from evogym_physics.engine.candidates import search
 from evogym_physics.engine.stiction import find_grips
+from evogym_physics.engine.vectors import from_pairs
 from helpers import built, play, points_of
 
 pytestmark = pytest.mark.usefixtures("float64")
@@ -145,7 +146,8 @@ def test_only_the_wider_scope_grips_a_wall(scope, grips):
 
     @jax.jit
     def holding_force(state):
-        contacts = search(state.positions, wall.collision_data, wall.static_collider_data).contacts
+        positions = from_pairs(state.positions)
+        contacts = search(positions, wall.collision_data, wall.static_collider_data).contacts
         return find_grips(contacts, state, wall.static_collider_data, constants).extra_forces.sum(0)
 
     np.testing.assert_allclose(holding_force(state), [0, 2 * 110 * grips], atol=1e-9)
