@@ -76,7 +76,7 @@ def record_task(task: str, folder: Path) -> None:
 
 def record_accessors(folder: Path) -> None:
     jobs, episodes = list(scenarios.readings()), []
-    arrays: dict[str, np.ndarray] = {}
+    arrays: dict[str, Any] = {}
     for index, (job, result) in enumerate(zip(jobs, run_jobs(jobs), strict=True)):
         values = [result[str(call)] for call in range(len(job.calls))]
         episodes.append(

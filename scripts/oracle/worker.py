@@ -1,9 +1,10 @@
-"""EvoGym's side of the exchange: `python worker.py FOLDER COUNT`.
+"""EvoGym's side of the exchange: `python worker.py FOLDER COUNT`, or `python worker.py --serve`.
 
 It runs under Python 3.10 and imports nothing of ours. Lengths come back in world units.
 """
 
 import json
+import os
 import random
 import sys
 import tempfile
@@ -217,6 +218,39 @@ def time_steps(job: Job) -> Result:
     return {"steps": steps, "seconds": seconds}
 
 
+def serve() -> None:
+    """Steps `repeats` environments for vector.py: a line of JSON, then orders and raw float64."""
+    orders, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # EvoGym prints its version there
+
+    def answer(*rows: Any) -> None:
+        answers.write(np.array(rows, np.float64).tobytes())
+        answers.flush()
+
+    def step(env: Any, action: np.ndarray) -> np.ndarray:
+        last, reward, terminated, truncated, _ = env.step(action)
+        following = env.reset()[0] if terminated or truncated else last
+        return np.concatenate([[reward, terminated, truncated], last, following])
+
+    job = Job(**json.loads(orders.readline()), places={}, spawn=None)
+    robot: dict[str, Any] = {
+        "body": np.array(job.body),
+        "connections": job.connections and np.array(job.connections),
+    }
+    with _building(job):
+        envs = [
+            gymnasium.make(job.task, disable_env_checker=True, **robot) for _ in range(job.repeats)
+        ]
+    actuators = len(envs[0].action_space.sample())
+    answer(len(envs[0].reset()[0]), actuators)
+    while order := orders.read(1):
+        if order == b"R":
+            answer(*(env.reset()[0] for env in envs))
+        else:
+            actions = np.frombuffer(orders.read(8 * len(envs) * actuators)).reshape(len(envs), -1)
+            answer(*map(step, envs, actions))
+
+
 def main(folder: Path, count: int) -> None:
     kinds = {"play": play, "read": read, "pose": pose, "draw": draw, "time": time_steps}
     for index in range(count):
@@ -227,4 +261,7 @@ def main(folder: Path, count: int) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]))
+    if sys.argv[1] == "--serve":
+        serve()
+    else:
+        main(Path(sys.argv[1]), int(sys.argv[2]))

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from evogym_physics.build.mesh import Mesh
 from evogym_physics.build.render_info import RenderInfo, render_info
 from evogym_physics.constants import PhysicsConstants, evogym_physics_constants
+from evogym_physics.engine.batching import any_in_batch
 from evogym_physics.forking import refuse_if_forked
 from evogym_physics.gym.packing import Form, Packed, pack
 from evogym_physics.precision import choose_precision
@@ -76,7 +77,10 @@ def _step_member(
         task, setting, motion, progress._replace(status=status), goals, limit
     )
     after = motion, moved._replace(status=jnp.where(steps, moved.status, progress.status))
-    start = episode.begin(setting, task.draw(jax.random.key(seed))[1])
+    memory = jax.lax.cond(  # a draw can take longer than the physics
+        any_in_batch(seed >= 0), lambda: task.draw(jax.random.key(seed))[1], lambda: progress.memory
+    )
+    start = episode.begin(setting, memory)
     motion, progress = jax.tree.map(partial(jnp.where, seed >= 0), start, after)
     observation, _ = observe(task.observation, episode.view_of(setting, motion, progress))
     measures = jnp.array([reward, progress.status, progress.steps >= limit], observation.dtype)
@@ -162,7 +166,7 @@ class Simulation:
     def motion(self, carried: Carried) -> Motion:
         """Of NumPy arrays, (N, P, 2)."""
         refuse_if_forked()
-        return self._start.carried.form.unpack(jax.device_get(carried))[0]
+        return self._start.carried.form.unpack(list(map(np.asarray, carried)))[0]
 
     def positions(self) -> np.ndarray:
         """(N, P, 2), the moving points."""
