@@ -241,7 +241,7 @@ class Env:
         cell_actions = _take(action, self._action_of_cell)
         tables = _tables_of(state.sim_state)
         if constants is None and all(tables[name] is self._planned_tables[name] for name in tables):
-            state = _with_tables(state, _NO_TABLES)  # planning is a third of a step from Python
+            state = _with_tables(state, _NO_TABLES)  # planning is a quarter of an eager step
         observation, state, reward = _step(
             self.task,
             backend,
