@@ -1,11 +1,13 @@
 defaults:
   - _self_
-  - task: Walker-v0
   - body: auto
   - controller: oscillator
   - strategy: ga
   - physics: evogym
   - render: default
+  - task: Walker-v0  # after the parts, so that a task can choose its own
+  - protocol: default
+  - experiment: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
@@ -19,11 +21,15 @@ population: 64  # robots evaluated in a generation
 generations: null
 max_minutes: null
 max_steps: null  # control steps over the whole run
+max_episodes: null
+max_bodies: null  # distinct ones
 target_reward: null
 
 run_dir: null  # by default, a new folder in results/runs
 
 robot: null  # a body file: evolve a controller for it, or with body=direct start from it
+start_from: null  # a run, or a file or folder of bodies, as the first generation
+inherit_controllers: true  # whether their controllers come too, if they have any
 world: null  # a world file, in place of the task's terrain
 spawn: null  # [x,y]: the cell of the body's lower left entry
 episode_steps: null
@@ -31,12 +37,34 @@ reward: null  # walk, climb, jump, flip, expand, shrink, widen, heighten, carry,
 item: null  # the object that carry, push and throw follow
 allow_slopes: false  # whether the world file may hold slope cells, which are experimental
 
-guard: true  # refuse episodes in which the robot sinks into another object
-finish_bonus: 10.0  # added to a finisher's fitness, times the share of the time that it had left
+fitness: null  # FILE.py:function, from the measures of an episode to one or more objectives
+valid: null  # FILE.py:function, from a body to whether it is allowed
+
+cases:  # the episodes that every robot of a generation faces
+  starts: 1  # each with its own jitter, and its own draw of a random task
+  jitter: null  # of the spawn, in world units; by default 0.001 with several starts, else 0
+  mirror: false  # whether each is also run in the mirrored world
+  bodies: null  # a file or folder of bodies, all of which each controller drives
+  source: null  # FILE.py:function, from (generation, rng) to a list of Case
+  reducer: mean  # or min, or sum
+
+polish:  # tunes the controllers of the best bodies at the end
+  share: 0.0  # of the budget
+  bodies: 4
+  algorithm: SNES
+  std: 0.1
 
 backend: auto  # or native, or jax
 precision: auto  # float64 on a CPU, else float32
+distributed:  # one population on several hosts
+  slurm: false  # takes the addresses from srun
+  coordinator: null  # or give process 0's HOST:PORT, and the next two
+  processes: null
+  process: null
+
 log_individuals: true
+tensorboard: false
+pictures: true  # champion.gif and fitness.png
 checkpoint_seconds: 10
 
 hydra:
@@ -45,20 +73,25 @@ hydra:
   run:
     dir: .
   sweep:
-    dir: ${sweep_folder:${run_dir},${now:%Y-%m-%d_%H-%M-%S}}
+    dir: results/runs/sweep_${now:%Y-%m-%d_%H-%M-%S}
   help:
     app_name: evogym-search
     template: |
       Evolves voxel soft robots, body and controller together, on Evolution Gym's tasks.
 
-        evogym-search                                 a walker, in two minutes
-        evogym-search task=Carrier-v0 max_minutes=10  another task and budget
-        evogym-search robot=my_robot.npz              a controller for your body
-        evogym-search world=my_terrain.json           a robot for your terrain
-        evogym-search -m seed=0,1,2                   a sweep
-        evogym-search resume RUN [generations=N]      go on with a run
-        evogym-search render RUN_OR_FILE [OUTPUT]     draw a champion, a robot or a world
-        evogym-search list                            the tasks
+        evogym-search                                   a walker, in two minutes
+        evogym-search task=Carrier-v0 max_minutes=10    another task and budget
+        evogym-search strategy=map_elites controller=shared_mlp body=cppn
+        evogym-search robot=my_robot.npz                a controller for your body
+        evogym-search world=my_terrain.json             a robot for your terrain
+        evogym-search -m seed=0,1,2                     a sweep; with hydra/launcher=joblib, in parallel
+        evogym-search resume RUN_OR_SWEEP [generations=N]
+        evogym-search report RUN_OR_SWEEP...            one HTML page
+        evogym-search evaluate RUN [task=ID]            held-out scores
+        evogym-search export RUN                        the champion as EvoGym's files
+        evogym-search render RUN_OR_FILE [OUTPUT]       draw a champion, a robot or a world
+        evogym-search train-controllers BODIES          a controller for each of many bodies
+        evogym-search list                              the tasks
 
       == Choices (group=option) ==
 

@@ -1,7 +1,48 @@
 """Evolves voxel soft robots, body and controller together."""
 
-from evogym_search.controllers.oscillator import Oscillator
-from evogym_search.evaluation import Evaluation, evaluate
+from evogym_search.api import evaluate_champion, resume, search, train_controllers
+from evogym_search.bodies import BodyEncoding, CppnBody, DirectBody, FixedBody, LogitBody
+from evogym_search.controllers import Controller, GlobalMlp, Knots, Oscillator, SharedMlp, to_action
+from evogym_search.evaluation import Case, Evaluation, evaluate, jittered_cases
+from evogym_search.exporting import export
+from evogym_search.genes import Choice, Real
+from evogym_search.genome import GenomeSpace
+from evogym_search.individuals import Candidates, Individuals
+from evogym_search.populations import Population, load_population
 from evogym_search.run.champion import Champion, load_champion
+from evogym_search.session import Run
+from evogym_search.strategies import Strategy
 
-__all__ = ["Champion", "Evaluation", "Oscillator", "evaluate", "load_champion"]
+__all__ = [
+    "BodyEncoding",
+    "Candidates",
+    "Case",
+    "Champion",
+    "Choice",
+    "Controller",
+    "CppnBody",
+    "DirectBody",
+    "Evaluation",
+    "FixedBody",
+    "GenomeSpace",
+    "GlobalMlp",
+    "Individuals",
+    "Knots",
+    "LogitBody",
+    "Oscillator",
+    "Population",
+    "Real",
+    "Run",
+    "SharedMlp",
+    "Strategy",
+    "evaluate",
+    "evaluate_champion",
+    "export",
+    "jittered_cases",
+    "load_champion",
+    "load_population",
+    "resume",
+    "search",
+    "to_action",
+    "train_controllers",
+]

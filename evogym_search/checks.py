@@ -1,6 +1,7 @@
 """Checks on settings, with errors that name the key."""
 
 import math
+from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
@@ -22,3 +23,13 @@ def check_pair(key: str, value: Any, meaning: str, low: int, high: int) -> tuple
     for entry in value:
         check_number(f"an entry of {key}", entry, low, high, whole=True)
     return value[0], value[1]
+
+
+def check_flag(key: str, value: Any) -> None:
+    if not isinstance(value, bool):
+        raise InputError(f"{key} is {value!r}. Give true or false.")
+
+
+def check_choice(key: str, value: Any, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{key} is {value!r}. Use one of {', '.join(choices)}.")

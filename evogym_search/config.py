@@ -1,25 +1,69 @@
 """The schema of a run's configuration. configs/config.yaml has the defaults and their meaning."""
 
-from dataclasses import dataclass, field, fields
-from typing import Any
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import Any, TypeVar
 
 from omegaconf import MISSING, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 import evogym_physics as ep
-from evogym_search.checks import check_number
+from evogym_search.checks import check_choice, check_number
+from evogym_search.evaluation import REDUCERS
 
 CONFIG_VERSION = 1
 DEFAULT_MINUTES = 2.0
-_MEMORY_KEYS = ["friction_model", "friction_constraint_mode"]
-BUDGETS = ("generations", "max_minutes", "max_steps", "target_reward")
+BUDGETS = ("generations", "max_minutes", "max_steps", "max_episodes", "max_bodies", "target_reward")
+PACED_BUDGETS = BUDGETS[:4]  # those that every generation uses some of
+PATH_KEYS = ("run_dir", "robot", "world", "start_from", "cases.bodies", "task.file")
+# Any other key would change what a saved search means.
+CHANGEABLE = (
+    *BUDGETS,
+    *("polish", "champion", "backend", "distributed", "code_sha256"),
+    *("checkpoint_seconds", "log_individuals", "tensorboard", "pictures", "render"),
+)
+
+_Schema = TypeVar("_Schema")
 
 
 @dataclass
 class TaskChoice:
     id: str = MISSING
     file: str | None = None
-    file_sha256: str | None = None  # set when a run starts, so that resuming notices an edit
+
+
+@dataclass
+class Cases:
+    starts: int = 1
+    jitter: float | None = None
+    mirror: bool = False
+    bodies: str | None = None
+    source: str | None = None
+    reducer: str = "mean"
+
+
+@dataclass
+class ChampionChoice:
+    finalists: int = MISSING
+    starts: int = MISSING
+    held_out: int = MISSING
+
+
+@dataclass
+class Polish:
+    share: float = MISSING
+    bodies: int = MISSING
+    algorithm: str = MISSING
+    std: float = MISSING
+
+
+@dataclass
+class Distributed:
+    slurm: bool = False
+    coordinator: str | None = None
+    processes: int | None = None
+    process: int | None = None
 
 
 @dataclass
@@ -31,9 +75,13 @@ class Config:
     generations: int | None = None
     max_minutes: float | None = None
     max_steps: int | None = None
+    max_episodes: int | None = None
+    max_bodies: int | None = None
     target_reward: float | None = None
     run_dir: str | None = None
     robot: str | None = None
+    start_from: str | None = None
+    inherit_controllers: bool = True
     world: str | None = None
     spawn: list[int] | None = None
     episode_steps: int | None = None
@@ -42,81 +90,94 @@ class Config:
     allow_slopes: bool = MISSING
     guard: bool = MISSING
     finish_bonus: float = MISSING
+    fitness: str | None = None
+    valid: str | None = None
+    cases: Cases = field(default_factory=Cases)
+    champion: ChampionChoice = field(default_factory=ChampionChoice)
+    polish: Polish = field(default_factory=Polish)
     backend: str = MISSING
     precision: str = MISSING
+    distributed: Distributed = field(default_factory=Distributed)
     log_individuals: bool = MISSING
+    tensorboard: bool = MISSING
+    pictures: bool = MISSING
     checkpoint_seconds: float = MISSING
     body: dict[str, Any] = MISSING
     controller: dict[str, Any] = MISSING
     strategy: dict[str, Any] = MISSING
     physics: dict[str, Any] = MISSING
     render: dict[str, Any] = MISSING
+    # These three are filled in when a run starts.
+    choices: dict[str, Any] = field(default_factory=dict)  # the option of each Hydra group
+    code_sha256: dict[str, str] | None = None  # of the user's files, so that an edit is noticed
+    inputs_sha256: str | None = None
+
+
+_RANGES = {
+    "seed": (0, 2**31 - 1),
+    "population": (1, 2**20),
+    "generations": (1, 10**9),
+    "max_minutes": (0, 10**9),
+    "max_steps": (1, 10**18),
+    "max_episodes": (1, 10**18),
+    "max_bodies": (1, 10**18),
+    "target_reward": (-(10**9), 10**9),
+    "episode_steps": (1, 100_000),
+    "finish_bonus": (0, 10**9),
+    "checkpoint_seconds": (0, 10**9),
+    "cases.starts": (1, 10_000),
+    "cases.jitter": (0, 1),
+    "champion.finalists": (1, 10_000),
+    "champion.starts": (1, 10_000),
+    "champion.held_out": (0, 10_000),
+    "polish.share": (0, 1),
+    "polish.bodies": (1, 10_000),
+}
 
 
 def _check_values(config: Config) -> None:
-    check_number("seed", config.seed, 0, 2**31 - 1)
-    check_number("population", config.population, 1, 2**20)
-    check_number("finish_bonus", config.finish_bonus)
-    check_number("checkpoint_seconds", config.checkpoint_seconds)
-    limits = {
-        "generations": (1, 10**9),
-        "max_minutes": (0, 10**9),
-        "max_steps": (1, 10**18),
-        "target_reward": (-(10**9), 10**9),
-        "episode_steps": (1, 100_000),
-    }
-    for key, (low, high) in limits.items():
-        if (value := getattr(config, key)) is not None:
+    for key, (low, high) in _RANGES.items():
+        if (value := attrgetter(key)(config)) is not None:
             check_number(key, value, low, high)
+    check_choice("cases.reducer", config.cases.reducer, REDUCERS)
+    if config.polish.share and all(getattr(config, key) is None for key in PACED_BUDGETS):
+        raise ep.InputError(
+            f"polish.share is a share of a budget. Set {' or '.join(PACED_BUDGETS)}."
+        )
 
 
-def parse_config(*layers: Any) -> Config:
-    """Merges mappings, later ones winning, and refuses unknown keys and impossible values."""
+def parse_schema(schema: type[_Schema], *layers: Any, prefix: str = "") -> _Schema:
+    """Merges mappings, later ones winning, and refuses unknown keys and wrong types."""
     try:
-        config = OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(Config), *layers))
+        parsed: Any = OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(schema), *layers))
     except OmegaConfBaseException as error:
         key = getattr(error, "full_key", None) or "the configuration"
         raise ep.InputError(
-            f"{key}: {str(error).splitlines()[0]}. `evogym-search --help` lists the settings."
+            f"{prefix}{key}: {str(error).splitlines()[0].rstrip('.')}."
+            " `evogym-search --help` lists the settings."
         ) from None
-    assert isinstance(config, Config)
-    _check_values(config)
+    return parsed
+
+
+def parse_config(*layers: Any) -> Config:
+    """Also refuses impossible values."""
+    config = parse_schema(Config, *layers)
     if all(getattr(config, budget) is None for budget in BUDGETS):
         config.max_minutes = DEFAULT_MINUTES
+    _check_values(config)
     return config
 
 
-def _check_keys(group: str, given: dict[str, Any], known: list[str]) -> None:
-    for key in given:
-        if key not in known:
-            raise ep.InputError(f"{group}.{key} is not a setting. Use one of {', '.join(known)}.")
-
-
-def _check_stiction(values: dict[str, Any]) -> None:
-    """A family that is only partly set would silently do nothing."""
-    for family, switches, extras in (
-        ("terrain", ["stiction_enabled", "static_friction_const"], _MEMORY_KEYS),
-        ("floor", ["floor_static_friction_const"], []),
-        ("ground", ["ground_static_friction_const"], []),
-    ):
-        needed = [*switches, f"{family}_stiction_stiffness", f"{family}_stiction_switch_speed"]
-        given = [key for key in (*switches, *extras) if values[key]]
-        missing = [f"physics.{key}" for key in needed if not values[key]]
-        if given and missing:
-            raise ep.InputError(
-                f"physics.{given[0]} does nothing without {', '.join(missing)}."
-                " Set them too, or start from physics=stiction."
-            )
-
-
-def physics_constants(values: dict[str, Any]) -> ep.PhysicsConstants:
-    _check_keys("physics", values, list(ep.PhysicsConstants._fields))
-    constants = ep.evogym_physics_constants()._replace(**values)
-    ep.check_constants(constants, prefix="physics.")
-    _check_stiction(constants._asdict())
-    return constants
-
-
-def render_config(values: dict[str, Any]) -> ep.RenderConfig:
-    _check_keys("render", values, [setting.name for setting in fields(ep.RenderConfig)])
-    return ep.RenderConfig(**values)
+def first_difference(saved: Any, given: Any, ignored: Collection[str], key: str = "") -> str | None:
+    """The dotted key at which two nested settings first differ. Only saved keys count."""
+    if not (isinstance(saved, dict) and isinstance(given, dict)):
+        return None if saved == given else key
+    # A later release adds keys to the schema, but a part's settings are all its own.
+    names = saved | given if "_target_" in saved else saved
+    for name in sorted(names, key=lambda name: name != "choices"):
+        path = f"{key}.{name}" if key else name
+        if path not in ignored and (
+            found := first_difference(saved.get(name), given.get(name), ignored, path)
+        ):
+            return found.removeprefix("choices.")
+    return None

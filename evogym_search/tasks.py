@@ -1,14 +1,16 @@
 """From a configuration to a Task and, if the user gave one, a robot."""
 
 import dataclasses
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 import evogym_physics as ep
 from evogym_search.checks import check_pair
 from evogym_search.config import Config
+from evogym_search.inputs import Inputs, Robot
 from evogym_search.user_code import errors_blamed_on, load_task_file
 
 # The rewards that `reward=` can name, and the benchmark task that each is taken from.
@@ -27,29 +29,10 @@ REWARDS = {
 }
 
 
-class Robot(NamedTuple):
-    body: np.ndarray
-    connections: np.ndarray
-
-
-class Inputs(NamedTuple):
-    """What the files `robot=` and `world=` held."""
-
-    robot: Robot | None
-    world: ep.EvoWorld | None
-
-
-def read_inputs(robot_file: str | Path | None, world_file: str | Path | None) -> Inputs:
-    return Inputs(
-        None if robot_file is None else Robot(*ep.load_robot(robot_file)),
-        None if world_file is None else ep.EvoWorld.from_json(world_file),
-    )
-
-
 def _base_task(config: Config) -> ep.Task:
     if not config.task.file:
         return ep.get_task(config.task.id)
-    task = load_task_file(config.task.file, config.task.file_sha256)
+    task = load_task_file(config.task.file)
     return dataclasses.replace(task, id=f"{task.id}-modified") if task.id in ep.TASK_IDS else task
 
 
@@ -95,18 +78,25 @@ def _without_robot(world: ep.EvoWorld, source: str) -> tuple[ep.EvoWorld, ep.Wor
     return terrain, terrain.remove_object(robots[0]) if robots else None
 
 
-def body_grid(config: Config, task: ep.Task, robot: Robot | None) -> tuple[int, int]:
+def body_grid(config: Config, task: ep.Task, given: np.ndarray | None) -> tuple[int, int]:
+    """`given` is a body of the user's, if there is any."""
     grid = config.body.get("grid")
     if grid is not None:
         grid = check_pair("body.grid", grid, "[rows,columns]", 1, ep.MAX_BODY_SIDE)
-    if robot is None:
+    if given is None:
         return grid or task.grid
-    if grid not in (None, robot.body.shape):
+    if grid not in (None, given.shape):
         raise ep.InputError(
-            f"body.grid is {list(grid)}, but the robot has shape {robot.body.shape}."
+            f"body.grid is {list(grid)}, but the robot has shape {given.shape}."
             " Leave body.grid out, or pad the robot with empty cells."
         )
-    return robot.body.shape[0], robot.body.shape[1]
+    return given.shape[0], given.shape[1]
+
+
+@lru_cache(maxsize=64)
+def _lasting(task: ep.Task, steps: int) -> ep.Task:
+    """One object for all runs of a process, which then share compilations."""
+    return task if steps == task.max_steps else dataclasses.replace(task, max_steps=steps)
 
 
 def build_task(config: Config, inputs: Inputs) -> tuple[ep.Task, Robot | None]:
@@ -122,7 +112,7 @@ def build_task(config: Config, inputs: Inputs) -> tuple[ep.Task, Robot | None]:
                 drawn.get_structure(), links, source=f"the robot in {config.world}"
             )
             robot = Robot(body, links)
-        spawn = drawn.pos if drawn else _free_spawn(terrain, body_grid(config, task, robot))
+        spawn = drawn.pos if drawn else _free_spawn(terrain, body_grid(config, task, inputs.a_body))
         changes |= {
             "world": terrain,
             "spawn": spawn,
@@ -143,13 +133,12 @@ def build_task(config: Config, inputs: Inputs) -> tuple[ep.Task, Robot | None]:
     if (changes or steps > task.max_steps) and task.id in ep.TASK_IDS:
         name = Path(config.world).stem if config.world else task.id
         changes["id"] = f"{name}-modified" if name in ep.TASK_IDS else name
-    if changes or steps != task.max_steps:
-        task = dataclasses.replace(task, **changes, max_steps=steps)
+    task = _lasting(dataclasses.replace(task, **changes) if changes else task, steps)
 
     try:
-        task.check_fit(body_grid(config, task, robot))
+        task.check_fit(body_grid(config, task, inputs._replace(robot=robot).a_body))
         if config.task.file:
-            with errors_blamed_on(config.task.file):
+            with errors_blamed_on([config.task.file]):
                 ep.check_task(task)
     except ep.InputError as error:
         files = [

@@ -1,48 +1,105 @@
-"""Users' Python files: loading a task from one, and blaming errors on the right line."""
+"""Users' Python: finding what a setting names, and blaming errors on the right line.
+
+A reference is `FILE.py:name`, or `package.module.name` for something that can be imported.
+"""
 
 import hashlib
-import runpy
+import importlib
+import re
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeGuard
 
 import evogym_physics as ep
 
+_IN_FILE = re.compile(r"(.+\.py):(\w+)")
+_IN_MODULE = re.compile(r"([^\W\d]\w*(?:\.\w+)*)\.([^\W\d]\w*)")
+
+
+def is_reference(value: Any) -> TypeGuard[str]:
+    return isinstance(value, str) and bool(_IN_FILE.fullmatch(value) or _IN_MODULE.fullmatch(value))
+
+
+def with_absolute_files(settings: Any, files: set[str]) -> Any:
+    """The same nested settings, with each FILE.py:name made absolute and its file added."""
+    if isinstance(settings, dict):
+        return {key: with_absolute_files(value, files) for key, value in settings.items()}
+    if isinstance(settings, list):
+        return [with_absolute_files(value, files) for value in settings]
+    if isinstance(settings, str) and (match := _IN_FILE.fullmatch(settings)):
+        files.add(path := str(Path(match[1]).expanduser().resolve()))
+        return f"{path}:{match[2]}"
+    return settings
+
 
 @contextmanager
-def errors_blamed_on(path: str | None) -> Iterator[None]:
-    """Turns an exception that passed through the file into an InputError with the line."""
+def errors_blamed_on(paths: Collection[str]) -> Iterator[None]:
+    """Turns an exception that passed through one of the files into an InputError with the line."""
     try:
         yield
     except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == path]
-        if isinstance(error, SyntaxError) and error.filename == path:
-            lines.append(error.lineno)
-        if not lines:
+        frames = [(f.filename, f.lineno) for f in traceback.extract_tb(error.__traceback__)]
+        if isinstance(error, SyntaxError):
+            frames.append((str(error.filename), error.lineno))
+        places = [f"{path}, line {line}" for path, line in frames if path in paths]
+        if not places:
             raise
         cause = str(error).partition("\n")[0]
-        raise ep.InputError(f"{path}, line {lines[-1]}: {type(error).__name__}: {cause}") from None
+        raise ep.InputError(f"{places[-1]}: {type(error).__name__}: {cause}") from None
 
 
 def file_digest(path: str) -> str:
     if not Path(path).is_file():
-        raise ep.InputError(f"the task file {path} does not exist. Check the path.")
+        raise ep.InputError(f"the Python file {path} does not exist. Check the path.")
     return hashlib.sha256(Path(path).read_bytes()).hexdigest()
 
 
-def load_task_file(path: str, digest: str | None) -> ep.Task:
-    if digest not in (None, file_digest(path)):
+def _module_from_file(path: str) -> ModuleType:
+    """Run once for each content, so that what it defines can share compilations."""
+    name = f"_evogym_user_{hashlib.sha256((path + file_digest(path)).encode()).hexdigest()[:16]}"
+    if name not in sys.modules:
+        if (folder := str(Path(path).parent)) not in sys.path:
+            sys.path.append(folder)  # for modules beside it; last, so that they shadow nothing
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = path
+        try:
+            with errors_blamed_on([path]):
+                exec(compile(Path(path).read_bytes(), path, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def load_function(key: str, reference: Any) -> Callable[..., Any]:
+    """The function or class that the setting `key` names."""
+    if not is_reference(reference):
+        raise ep.InputError(f"{key} is {reference!r}. Name your code as FILE.py:name.")
+    if match := _IN_FILE.fullmatch(reference):
+        module = _module_from_file(str(Path(match[1]).resolve()))
+    elif match := _IN_MODULE.fullmatch(reference):
+        if match[2] == "py":
+            raise ep.InputError(
+                f"{key} is {reference}. Add what to take from it, as {reference}:name."
+            )
+        try:
+            module = importlib.import_module(match[1])
+        except ImportError as error:
+            raise ep.InputError(f"{key}: {error}. Install it, or write FILE.py:name.") from None
+    assert match is not None
+    if not callable(found := getattr(module, match[2], None)):
         raise ep.InputError(
-            f"{path} has changed since the run began, so old and new scores would be mixed."
-            " Undo the change, or start a new run."
+            f"{key}: {match[1]} has no function or class {match[2]}. Check the name."
         )
-    if (folder := str(Path(path).parent)) not in sys.path:
-        sys.path.append(folder)  # for modules beside it; last, so that they shadow nothing
-    with errors_blamed_on(path):
-        task = runpy.run_path(path).get("task")
+    return found
+
+
+def load_task_file(path: str) -> ep.Task:
+    task = getattr(_module_from_file(path), "task", None)
     if not isinstance(task, ep.Task):
         raise ep.InputError(f"{path} defines no task. End it with `task = ep.Task(...)`.")
     return task

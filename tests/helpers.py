@@ -1,6 +1,9 @@
 """Small worlds and random inputs that many tests share."""
 
 import jax
+from contextlib import contextmanager
+
+import jax
 import numpy as np
 
 import evogym_physics as ep
@@ -55,3 +58,19 @@ def play(world, actions, state=None, **options):
 def points_of(world, object_id):
     cells = jax.device_get(world.collision_data)
     return np.unique(cells.boxel_corners[cells.boxel_mask & (cells.boxel_object_id == object_id)])
+
+
+@contextmanager
+def compilations():
+    """A list that gains an entry for each function that JAX has to compile or fetch."""
+    events = []
+
+    def listen(event, seconds, **details):
+        if event.endswith("jaxpr_to_mlir_module_duration"):
+            events.append(details)
+
+    jax.monitoring.register_event_duration_secs_listener(listen)
+    try:
+        yield events
+    finally:
+        jax.monitoring.unregister_event_duration_listener(listen)

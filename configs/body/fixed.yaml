@@ -1,2 +1,2 @@
 # The body of robot=FILE. Only the controller evolves.
-_target_: evogym_search.bodies.FixedBody
+_target_: evogym_search.FixedBody

@@ -1,4 +1,4 @@
-_target_: evogym_search.strategies.ga.GeneticAlgorithm
+_target_: evogym_search.strategies.GeneticAlgorithm
 survivor_share: 0.25  # survivors, as a share of the population
 tournament: 3  # a parent is the best of this many survivors, drawn at random
 body_mutation_share: 0.5  # the share of children with a mutated body

@@ -2,14 +2,26 @@
 
 import logging
 import sys
+from importlib import import_module
 
 from evogym_physics import InputError
-from evogym_search.cli import exits, listing, render, running
+from evogym_search.cli import exits, running
+from evogym_search.cli.process import keep_compilations
 
-_COMMANDS = {"resume": running.resume, "render": render.render, "list": listing.list_tasks}
+# Each is imported when it is used, since some are slow to.
+_COMMANDS = {
+    "resume": ("running", "resume"),
+    "evaluate": ("champions", "evaluate"),
+    "export": ("champions", "export"),
+    "render": ("render", "render"),
+    "report": ("report", "report"),
+    "train-controllers": ("running", "train_controllers"),
+    "list": ("listing", "list_tasks"),
+}
 
 
 def _dispatch(arguments: list[str]) -> int:
+    keep_compilations()
     if not arguments or arguments[0].startswith(("-", "~")) or "=" in arguments[0]:
         return running.start(arguments)
     command, *rest = arguments
@@ -18,7 +30,8 @@ def _dispatch(arguments: list[str]) -> int:
             f"there is no command {command!r}. Use {', '.join(_COMMANDS)}, or settings such as"
             " task=Walker-v0 to start a search."
         )
-    return _COMMANDS[command](rest)
+    module, function = _COMMANDS[command]
+    return getattr(import_module(f"{__name__}.{module}"), function)(rest)
 
 
 def main(arguments: list[str] | None = None) -> None:

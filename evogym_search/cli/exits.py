@@ -8,17 +8,20 @@ from evogym_physics import InputError
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
+def explained(error: InputError | OSError) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    return (
+        f"cannot use {error.filename or 'a file'}: {error.strerror or error}."
+        " Check the path, its permissions and the free space."
+    )
+
+
 def exit_code(command: Callable[[], int]) -> int:
     try:
         return command()
-    except InputError as error:
-        message = str(error)
     except BrokenPipeError:  # as in `evogym-search list | head`
         return FAILED
-    except OSError as error:
-        message = (
-            f"cannot use {error.filename or 'a file'}: {error.strerror or error}."
-            " Check the path, its permissions and the free space."
-        )
-    print(f"evogym-search: {message}", file=sys.stderr)
+    except (InputError, OSError) as error:
+        print(f"evogym-search: {explained(error)}", file=sys.stderr)
     return BAD_INPUT

@@ -5,8 +5,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 import evogym_physics as ep
-from evogym_search.cli.overrides import parse_overrides
-from evogym_search.config import render_config
+from evogym_search.composing import parse_overrides
+from evogym_search.physics_settings import render_config
 from evogym_search.run.champion import load_champion
 
 
@@ -64,7 +64,8 @@ def render(arguments: list[str]) -> int:
         raise ep.InputError(f"{output} exists. Give another name, or --force to replace it.")
 
     if is_champion:
-        load_champion(source).render(output, render_config(settings))
+        champion = load_champion(source)
+        champion.render(output, render_config(champion.config["render"] | settings))
     else:
         config = render_config({"camera_mode": "fit_world"} | settings)
         world = _load_world(source)

@@ -11,7 +11,7 @@ from evogym_search.report.exports import CSV_START, write_generations, write_sco
 from evogym_search.report.grouping import compare
 from evogym_search.report.page import PAGE_START, report_page, tally
 from evogym_search.report.runs import load_runs
-from evogym_search.report.text import printable
+from evogym_search.text import printable
 
 _RUN_TABLES = ("metrics.csv", "archive.csv", "individuals.csv")
 

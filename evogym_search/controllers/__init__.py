@@ -1,16 +1,8 @@
 """Controllers: from parameters and what the robot senses to actions."""
 
-from typing import Any, Protocol
+from evogym_search.controllers.base import Controller, to_action
+from evogym_search.controllers.knots import Knots
+from evogym_search.controllers.mlp import GlobalMlp, SharedMlp
+from evogym_search.controllers.oscillator import Oscillator
 
-from jax import Array
-
-from evogym_physics import Policy
-
-
-class Controller(Policy, Protocol):
-    """A Policy whose parameters, a dict of arrays, can be drawn and mutated."""
-
-    def sample(self, key: Array, action_shape: tuple[int, ...]) -> dict[str, Any]:
-        """Parameters for actions of shape (H, W), or (H, W, 2) with one for each axis."""
-
-    def mutate(self, key: Array, params: dict[str, Any]) -> dict[str, Any]: ...
+__all__ = ["Controller", "GlobalMlp", "Knots", "Oscillator", "SharedMlp", "to_action"]

@@ -1,63 +1,48 @@
-"""An open-loop rhythm: one frequency, and a phase and a bias for each voxel."""
+"""An open-loop rhythm."""
 
 from dataclasses import dataclass
+from typing import Any
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 
 import evogym_physics as ep
 from evogym_search.checks import check_number
+from evogym_search.controllers.base import Controller, Params, to_action
+from evogym_search.genes import Genes, Real
 
-Params = dict[str, Array]
 
-_MIDDLE = (ep.constants.LOWEST_ACTION + ep.constants.HIGHEST_ACTION) / 2
-_SWING = ep.constants.HIGHEST_ACTION - _MIDDLE
+def frequency_gene(mean: float, rate: float) -> Real:
+    """In radians a step."""
+    check_number("controller.initial_frequency", mean, 1e-6, 100)
+    return Real(mean=mean, std=0.3 * mean, step=0.15 * mean, rate=rate)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Oscillator:
+class Oscillator(Controller):
     """action = 1.1 + 0.5 · clip(gain · sin(frequency · step + phase) + bias, ±1)
 
-    The parameters are `frequency` (radians a step), and `phase` and `bias` on the body's grid.
+    The parameters are one `frequency`, and `phase` and `bias` on the body's grid.
     """
 
     gain: float = 2.0  # above 1, the wave dwells at both ends of the range
     initial_frequency: float = 0.45
     mutation_rate: float = 0.2  # the odds that a mutation changes each parameter
-    phase_std: float = 0.7
-    bias_std: float = 0.4
-    frequency_std: float = 0.15  # of its logarithm
 
-    def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            check_number(f"controller.{name}", value, 0, 1 if name == "mutation_rate" else 100)
-
-    def sample(self, key: Array, action_shape: tuple[int, ...]) -> Params:
-        frequency_key, phase_key = jax.random.split(key)
-        spread = jnp.exp(2 * self.frequency_std * jax.random.normal(frequency_key))
+    def genes(self, shape: tuple[int, ...]) -> Genes:
+        check_number("controller.gain", self.gain)
+        check_number("controller.mutation_rate", self.mutation_rate, 0, 1)
         return {
-            "frequency": self.initial_frequency * spread,
-            "phase": jax.random.uniform(phase_key, action_shape, maxval=2 * jnp.pi),
-            "bias": jnp.zeros(action_shape),
+            "frequency": frequency_gene(self.initial_frequency, self.mutation_rate),
+            "phase": Real(shape, std=2.0, step=1.0, rate=self.mutation_rate),
+            "bias": Real(shape, std=0.7, step=0.6, rate=self.mutation_rate),
         }
 
-    def mutate(self, key: Array, params: Params) -> Params:
-        keys = iter(jax.random.split(key, 6))
+    def start(self, params: Params) -> tuple[Array, Array]:
+        return jnp.sin(params["phase"]), jnp.cos(params["phase"])
 
-        def noise(name: str, std: float) -> Array:
-            is_changed = jax.random.bernoulli(next(keys), self.mutation_rate, params[name].shape)
-            return is_changed * std * jax.random.normal(next(keys), params[name].shape)
-
-        return {
-            "frequency": params["frequency"] * jnp.exp(noise("frequency", self.frequency_std)),
-            "phase": params["phase"] + noise("phase", self.phase_std),
-            "bias": params["bias"] + noise("bias", self.bias_std),
-        }
-
-    def start(self, params: Params) -> None:
-        return None
-
-    def act(self, params: Params, state: None, view: ep.View, step: Array) -> tuple[None, Array]:
-        wave = self.gain * jnp.sin(params["frequency"] * step + params["phase"]) + params["bias"]
-        return None, _MIDDLE + _SWING * jnp.clip(wave, -1, 1)
+    def act(self, params: Params, state: Any, view: ep.View, step: Array) -> tuple[Any, Array]:
+        # The sine of a sum, so that a step does not take a sine for each cell.
+        (sines, cosines), turn = state, params["frequency"] * step
+        wave = jnp.sin(turn) * cosines + jnp.cos(turn) * sines
+        return state, to_action(self.gain * wave + params["bias"])

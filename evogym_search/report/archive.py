@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from evogym_physics import InputError
-from evogym_search.report.tables import RESTORE, read_table
 from evogym_search.report.voxels import BODY_EXAMPLE, is_body
+from evogym_search.tables import RESTORE, read_table
 
 _MOST_BINS = 2048  # along one descriptor: a bin needs a pixel
 

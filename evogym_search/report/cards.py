@@ -7,8 +7,8 @@ from evogym_search.report.archive_figure import archive_figure
 from evogym_search.report.markup import Html, data_url, joined, savable_figure, tag
 from evogym_search.report.metrics import Metrics
 from evogym_search.report.runs import Run, State
-from evogym_search.report.text import count_text, counted, score_text
 from evogym_search.report.voxels import COLOURS, NAMES, body_grid
+from evogym_search.text import count_text, counted, score_text
 
 _MOST_BODIES = 10
 

@@ -3,7 +3,6 @@
 import csv
 import io
 import math
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, fields
 from itertools import repeat
@@ -14,20 +13,17 @@ import numpy as np
 from evogym_search.report.grouping import Comparison
 from evogym_search.report.runs import Run
 from evogym_search.report.scores import Scores
-from evogym_search.report.text import printable
+from evogym_search.text import as_cell
 
 _IDENTITY = ("task", "group", "run", "seed", "state")
 CSV_START = ",".join(_IDENTITY) + ","
 
-_NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?(e[+-]?\d+)?")
-
 
 def _cell(value: str | float) -> str:
-    """A spreadsheet would take text that starts with one of =+-@ for a formula, and -inf too."""
-    if not isinstance(value, str):
-        return repr(float(value)).removesuffix(".0") if math.isfinite(value) else ""
-    is_formula = value.lstrip().startswith(tuple("=+-@")) and not _NEGATIVE_NUMBER.fullmatch(value)
-    return "'" * is_formula + printable(value)
+    """A spreadsheet would take -inf for a formula."""
+    if isinstance(value, str):
+        return as_cell(value)
+    return repr(float(value)).removesuffix(".0") if math.isfinite(value) else ""
 
 
 def _cells(column: np.ndarray) -> list[str]:

@@ -5,7 +5,7 @@ import html
 import re
 from collections.abc import Iterable, Sequence
 
-from evogym_search.report.text import printable
+from evogym_search.text import printable
 
 _VOID = ("img", "meta")
 

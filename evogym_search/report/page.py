@@ -11,7 +11,7 @@ from evogym_search.report.curve_figure import COSTS, curve_figure
 from evogym_search.report.grouping import Comparison
 from evogym_search.report.markup import Html, joined, savable_figure, table, tag
 from evogym_search.report.runs import Run, State
-from evogym_search.report.text import counted
+from evogym_search.text import counted
 
 PAGE_START = (
     '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'

@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -15,7 +14,7 @@ from evogym_search.report.archive import Archive, read_archive
 from evogym_search.report.metrics import Metrics, read_metrics
 from evogym_search.report.scores import Scores, read_summary, scores_so_far
 from evogym_search.report.settings import Settings, read_settings
-from evogym_search.report.text import shortened
+from evogym_search.text import natural_order, shortened
 
 _SIGNS_OF_A_RUN = ("config.yaml", "summary.json", "error.txt")
 _Content = TypeVar("_Content")
@@ -58,12 +57,6 @@ class Run:
         except (InputError, OverflowError) as error:
             self.problems.append(str(error).replace(f"{self.folder}{os.sep}", ""))
             return None
-
-
-def natural_order(text: str) -> list[tuple[float, str]]:
-    """Sorts run 2 before run 10, and 0.15 before 0.2."""
-    parts = re.split(r"(\d+(?:\.\d+)?(?:e-\d+)?)", text)
-    return [(float(part), "") if index % 2 else (0, part) for index, part in enumerate(parts)]
 
 
 def _run_folders(folder: Path, seen: set[Path]) -> Iterator[Path]:

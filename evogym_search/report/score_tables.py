@@ -9,7 +9,7 @@ import numpy as np
 from evogym_search.report.grouping import Comparison, Group, differing_conditions
 from evogym_search.report.markup import Html, joined, table, tag
 from evogym_search.report.runs import Run, State
-from evogym_search.report.text import MISSING, count_text, score_text
+from evogym_search.text import MISSING, count_text, score_text
 
 
 def _with_detail(value: str, *details: str) -> Html:

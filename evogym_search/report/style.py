@@ -10,7 +10,7 @@ from typing import Any
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from evogym_search.report.text import printable, shortened
+from evogym_search.text import printable, shortened
 
 # Okabe and Ito's, which colour-blind readers can tell apart, with brown for their pale yellow.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#8c6d31")

@@ -1,12 +1,6 @@
-"""When a run stops."""
+"""When a run stops, and when it turns to polishing."""
 
-import signal
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from types import FrameType
-
-from evogym_search.config import Config
+from evogym_search.config import PACED_BUDGETS, Config
 from evogym_search.run.state import SearchState
 
 
@@ -16,6 +10,8 @@ def shares_used(config: Config, state: SearchState) -> dict[str, float]:
         "generations": state.generations,
         "max_minutes": state.seconds / 60,
         "max_steps": state.env_steps,
+        "max_episodes": state.episodes,
+        "max_bodies": len(state.bodies_seen),
     }
     limits = {name: getattr(config, name) for name in used}
     return {
@@ -29,32 +25,12 @@ def budget_met(config: Config, state: SearchState) -> str | None:
     """The key of a budget that is met. Every run gets at least one generation."""
     if state.generations == 0:
         return None
-    if config.target_reward is not None and state.best.reward >= config.target_reward:
+    if config.target_reward is not None and state.best_reward >= config.target_reward:
         return "target_reward"
     return next((name for name, share in shares_used(config, state).items() if share >= 1), None)
 
 
-@contextmanager
-def stop_requests() -> Iterator[threading.Event]:
-    """Ctrl-C or SIGTERM sets the event, so that the generation can end. A second acts at once."""
-    requested = threading.Event()
-    is_main = threading.current_thread() is threading.main_thread()
-    before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
-
-    def restore() -> None:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-    def request(number: int, frame: FrameType | None) -> None:
-        requested.set()
-        restore()
-
-    if not is_main:  # only the main thread may handle signals
-        yield requested
-        return
-    for number in before:
-        signal.signal(number, request)
-    try:
-        yield requested
-    finally:
-        restore()
+def is_time_to_polish(config: Config, state: SearchState) -> bool:
+    shares = shares_used(config, state)
+    used = max((shares[name] for name in PACED_BUDGETS if name in shares), default=0)
+    return config.polish.share > 0 and state.leaders is not None and used + config.polish.share >= 1

@@ -9,13 +9,15 @@ import jax.numpy as jnp
 import numpy as np
 
 import evogym_physics as ep
-from evogym_search.run.archives import read_archive, write_archive
+from evogym_search import trees
+from evogym_search.archives import read_archive, write_archive
+from evogym_search.config import parse_config
 
 CHAMPION_VERSION = 1
 CHAMPION_FILE = "champion.npz"
 
-_AS_JSON = ("controller", "constants")
-_AS_GROUP = {"params": "controller/", "task_memory": "task_memory/"}
+_AS_JSON = ("held_out", "controller", "constants", "config")
+_AS_GROUP = ("params", "task_memory")
 
 
 @dataclass(frozen=True)
@@ -25,11 +27,12 @@ class Champion:
     body: np.ndarray  # (H, W), top row first
     connections: np.ndarray  # (2, k)
     task: str
-    reward: float  # EvoGym's return
+    reward: float  # EvoGym's return, in the standard episode
     actions: np.ndarray  # (steps, actuators) float64, in EvoGym's order
     id: int  # its row in individuals.csv
-    fitness: float
-    held_out_reward: float  # in a random task, the mean over fresh draws; else NaN
+    generation: int
+    fitness: float  # in the standard episode
+    held_out: dict[str, Any]  # episodes, mean, std, worst, refused: of the reward on fresh starts
     steps: int
     status: int  # a Status
     finished: bool
@@ -41,22 +44,25 @@ class Champion:
     spawn: np.ndarray  # (2,)
     max_steps: int
     item: str  # the object that the task follows, or ""
-    reward_name: str  # the run's `reward=`, or ""
     task_memory: dict[str, np.ndarray]  # what the task drew at the start
     constants: dict[str, Any]  # the fields of PhysicsConstants
     backend: str
     precision: str
+    config: dict[str, Any]  # the run's
 
     def save(self, path: str | Path) -> None:
-        arrays: dict[str, Any] = {}
-        for name, value in vars(self).items():
-            if name in _AS_GROUP:
-                arrays |= {_AS_GROUP[name] + key: array for key, array in value.items()}
-            elif name == "world":
-                arrays[name] = json.dumps(value.to_json_dict())
-            else:
-                arrays[name] = json.dumps(value) if name in _AS_JSON else value
-        write_archive(Path(path), arrays, CHAMPION_VERSION)
+        documents = {name: getattr(self, name) for name in _AS_JSON}
+        documents["world"] = self.world.to_json_dict()
+        texts = {name: json.dumps(document) for name, document in documents.items()}
+        write_archive(Path(path), vars(self) | texts, CHAMPION_VERSION)
+
+    def scene(self) -> ep.EvoWorld:
+        """The world with the robot in it, named "robot" as in EvoGym's tasks."""
+        world = self.world.copy()
+        name = "champion" if "robot" in world.objects else "robot"
+        x, y = self.spawn.tolist()
+        world.add_from_array(name, self.body, x, y, self.connections)
+        return world
 
     def render(self, path: str | Path, config: ep.RenderConfig | None = None) -> str:
         """Replays the stored actions in the stored world, into a .gif, .webp or .png."""
@@ -80,36 +86,38 @@ class Champion:
             record_positions=True,
         )
         with ep.use_precision(self.precision):
-            info = ep.make(stage, self.body, self.connections).world_of().render_info
-        assert info is not None
+            info = ep.render_info_of(stage, self.body, self.connections)
         config = config or ep.RenderConfig()
         step_time = self.constants["dt"] * ep.constants.PHYSICS_UPDATES_PER_STEP
         config = replace(config, sim_time_per_step=config.sim_time_per_step or step_time)
         return ep.save_animation(replay.positions[0, : replay.steps[0] + 1], info, path, config)
 
 
-def _field(name: str, arrays: dict[str, np.ndarray], source: str) -> Any:
-    if prefix := _AS_GROUP.get(name):
-        return {key.removeprefix(prefix): a for key, a in arrays.items() if key.startswith(prefix)}
+def _field(name: str, arrays: dict[str, Any], source: str) -> Any:
+    if name in _AS_GROUP:
+        return trees.flatten(arrays.get(name, {}))
     array = arrays[name]
     if name == "world":
         return ep.EvoWorld.from_json_dict(json.loads(array.item()), source=source)
     if name in _AS_JSON:
-        return json.loads(array.item())
+        return dict(json.loads(array.item()))
     return array.item() if array.ndim == 0 else array
 
 
 def load_champion(path: str | Path) -> Champion:
     """Reads a champion.npz, or the one in a run folder. It runs none of the run's code."""
     file = Path(path) / CHAMPION_FILE if Path(path).is_dir() else Path(path)
+    if not file.exists() and (file.parent / "config.yaml").exists():
+        raise ep.InputError(f"the run in {file.parent} has no champion yet. Resume it first.")
     arrays = read_archive(file, CHAMPION_VERSION)
     try:
         champion = Champion(**{f.name: _field(f.name, arrays, str(file)) for f in fields(Champion)})
         ep.check_body(champion.body, champion.connections, source=f"the body in {file}")
         ep.check_constants(ep.PhysicsConstants(**champion.constants))
+        parse_config(champion.config)
         if ep.to_cell_actions(champion.body, champion.actions).shape[:-3] != (champion.steps,):
             raise ValueError("its actions and steps disagree")
-    except (KeyError, TypeError, ValueError) as error:
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise ep.InputError(
             f"{file} is not a usable champion: {cause.rstrip('.')}. Give a run's {CHAMPION_FILE}."

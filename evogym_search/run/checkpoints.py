@@ -1,49 +1,81 @@
 """The latest few states of a search, each a versioned .npz."""
 
+import json
 import logging
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from evogym_physics import InputError, storage
-from evogym_search.run.archives import (
-    flatten,
-    read_archive,
-    unflatten,
-    write_archive,
-)
+from evogym_search import trees
+from evogym_search.archives import read_archive, write_archive
+from evogym_search.config import CHANGEABLE, first_difference
+from evogym_search.run.experiment import Experiment
 from evogym_search.run.state import SearchState
 
 CHECKPOINT_VERSION = 1
+CHECKPOINTS_FOLDER = "checkpoints"
 KEPT = 3
 
 
-def _newest_first(folder: Path) -> list[Path]:
-    return sorted(folder.glob("generation_*.npz"), reverse=True)
+def _newest_first(run: Path) -> list[Path]:
+    return sorted((run / CHECKPOINTS_FOLDER).glob("generation_*.npz"), reverse=True)
 
 
-def save_checkpoint(folder: Path, state: SearchState) -> None:
-    path = folder / f"generation_{state.generations:010d}.npz"
-    write_archive(path, flatten("state", state), CHECKPOINT_VERSION)
+def _strategy_state(experiment: Experiment) -> dict[str, Any]:
+    saved = experiment.strategy.save()
+    if not isinstance(saved, dict):
+        raise InputError(f"the strategy's `save` gave a {type(saved).__name__}. Give a dict.")
+    for name, leaf in trees.flatten(saved).items():
+        if np.asarray(leaf).dtype.hasobject:
+            raise InputError(
+                f"the strategy's `save` gave a {type(leaf).__name__} under {name!r}."
+                " Give numbers and NumPy arrays: a checkpoint holds no pickles."
+            )
+    return saved
+
+
+def save_checkpoint(run: Path, experiment: Experiment, state: SearchState) -> None:
+    path = run / CHECKPOINTS_FOLDER / f"generation_{state.generations:010d}.npz"
+    polisher = experiment.polisher
+    content = {
+        "config": json.dumps(asdict(experiment.config)),
+        "state": state.save(),
+        "strategy": _strategy_state(experiment),
+        "polish": polisher and polisher.save(),
+    }
+    write_archive(path, content, CHECKPOINT_VERSION)
     # Newer names can only be damaged files that a resume passed over: they must not count.
-    for old in [other for other in _newest_first(folder) if other <= path][KEPT:]:
+    for old in [other for other in _newest_first(run) if other <= path][KEPT:]:
         old.unlink()
 
 
-def load_checkpoint(folder: Path, template: SearchState) -> SearchState | None:
-    """The newest that can be read, or None if none was ever written."""
-    paths = _newest_first(folder)
+def _restore(path: Path, experiment: Experiment) -> SearchState:
+    saved, config = read_archive(path, CHECKPOINT_VERSION), asdict(experiment.config)
+    try:
+        settings, state = json.loads(str(saved["config"])), SearchState.restored(saved["state"])
+    except (KeyError, TypeError, ValueError):
+        raise storage.DamagedFileError(f"{path} is not a checkpoint.") from None
+    if key := first_difference(settings, config, (*CHANGEABLE, "run_dir")):
+        raise InputError(
+            f"{path} was written with another {key}. Undo the edit, or start a new run."
+        )
+    experiment.strategy.load(saved.get("strategy", {}))
+    if experiment.polisher and settings["polish"] == config["polish"]:
+        experiment.polisher.load(saved.get("polish"))
+    return state
+
+
+def load_checkpoint(run: Path, experiment: Experiment) -> SearchState | None:
+    """The newest that can be read, or None if none was ever written. It loads the strategy too."""
+    paths = _newest_first(run)
     for path in paths:
         try:
-            arrays = read_archive(path, CHECKPOINT_VERSION)
-            return unflatten("state", template, arrays)
+            return _restore(path, experiment)
         except storage.DamagedFileError:
             logging.getLogger("evogym_search").warning("%s is damaged: trying an older one.", path)
-        except KeyError as error:
-            raise InputError(
-                f"{path} does not fit the run's config.yaml at {error}."
-                " Undo any edits to config.yaml, or start a new run."
-            ) from None
     if paths:
-        raise InputError(
-            f"every checkpoint in {folder} is damaged. Restore one, or start a new run."
-        )
+        raise InputError(f"every checkpoint in {run} is damaged. Restore one, or start a new run.")
     return None

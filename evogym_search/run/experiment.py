@@ -1,87 +1,118 @@
 """The parts of a search, built from its configuration before anything is compiled or written."""
 
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any
 
 import jax
 import numpy as np
-from hydra.errors import InstantiationException
-from hydra.utils import instantiate
-from jax import Array
 
 import evogym_physics as ep
-from evogym_search.config import Config, physics_constants, render_config
-from evogym_search.evaluation import Evaluation, evaluate
-from evogym_search.genome import Genome, GenomeSpace
-from evogym_search.strategies.ga import GeneticAlgorithm
-from evogym_search.tasks import Inputs, body_grid, build_task
+from evogym_search import trees
+from evogym_search.bodies import BodyEncoding, FixedBody
+from evogym_search.config import PACED_BUDGETS, Config
+from evogym_search.genes import Genes, Values
+from evogym_search.genome import GenomeSpace
+from evogym_search.inputs import Inputs, Robot
+from evogym_search.judge import Judge, build_judge
+from evogym_search.parts import build_part
+from evogym_search.physics_settings import render_config
+from evogym_search.populations import Population
+from evogym_search.strategies import Strategy
+from evogym_search.strategies.tuner import Tuner
+from evogym_search.tasks import body_grid, build_task
+from evogym_search.user_code import load_function
 
 
 @dataclass(frozen=True)
 class Experiment:
     config: Config
-    task: ep.Task
+    judge: Judge
     space: GenomeSpace
-    strategy: GeneticAlgorithm
-    constants: ep.PhysicsConstants
+    strategy: Strategy
+    polisher: Tuner | None
     render: ep.RenderConfig
-    cut_connections: np.ndarray | None  # of a fixed robot that leaves some neighbours unlinked
 
-    @property
-    def backend(self) -> tuple[str, str]:
-        """Its name, and why it was chosen."""
-        return self.task.choose_backend(self.config.backend, self.constants)
 
-    def keys(self, generation: int) -> tuple[Array, Array, Array]:
-        """For `ask`, the episodes and `tell`. Derived, not carried, so that resuming is exact."""
-        key = jax.random.fold_in(jax.random.key(self.config.seed), generation)
-        ask, episodes, tell = jax.random.split(key, 3)
-        return ask, episodes, tell
-
-    def bodies(self, genomes: Genome) -> np.ndarray:
-        return np.asarray(jax.vmap(self.space.body.decode)(genomes["body"]))
-
-    def evaluate(self, genomes: Genome, key: Array, **options: Any) -> Evaluation:
-        return evaluate(
-            self.task,
-            self.bodies(genomes),
-            self.space.controller,
-            genomes["controller"],
-            key,
-            finish_bonus=self.config.finish_bonus,
-            connections=self.cut_connections,
-            constants=self.constants,
-            backend=self.config.backend,
-            precision=self.config.precision,
-            **{"guard": self.config.guard} | options,
+def inherited_params(config: Config, population: Population, genes: Genes) -> Values | None:
+    """Its controllers, if it has any and they are wanted. They must be of this run's kind."""
+    if not (population.params and config.inherit_controllers):
+        return None
+    theirs, ours = (population.controller or {}).get("_target_"), config.controller["_target_"]
+    shapes = {name: values.shape[1:] for name, values in population.params.items()}
+    if theirs != ours or shapes != {name: gene.shape for name, gene in genes.items()}:
+        raise ep.InputError(
+            f"the given bodies come with controllers of {theirs} that do not fit this run's {ours}."
+            " Choose the same controller and sizes, or give inherit_controllers=false."
         )
+    return population.params
 
 
-def _build(group: str, settings: dict[str, Any], **context: Any) -> Any:
-    try:
-        return instantiate(settings, _partial_=True, _convert_="all")(**context)
-    except (InstantiationException, TypeError) as error:
-        cause = str(error).partition("\n")[0]
-        raise ep.InputError(f"{group}: {cause}. Check the settings under `{group}`.") from None
+def _body(config: Config, inputs: Inputs, task: ep.Task, robot: Robot | None) -> BodyEncoding:
+    if inputs.case_bodies is not None:
+        body: BodyEncoding = FixedBody(robot=inputs.case_bodies[0])
+        body.codes = np.union1d(body.codes, inputs.case_bodies)
+        return body
+    grid = body_grid(config, task, inputs._replace(robot=robot).a_body)
+    body = build_part("body", config.body, grid=grid, robot=robot and robot.body)
+    if not isinstance(body, BodyEncoding):
+        raise ep.InputError("body._target_ must be a subclass of evogym_search.BodyEncoding.")
+    return body
 
 
-def build_experiment(config: Config, inputs: Inputs) -> Experiment:
-    """Call it in the run's precision."""
-    constants, render = physics_constants(config.physics), render_config(config.render)
-    task, robot = build_task(config, inputs)
-    task.choose_backend(config.backend, constants)  # refuses one that cannot run this
-    grid = body_grid(config, task, robot)
-    body = _build("body", config.body, grid=grid, robot=robot and robot.body)
-    space = GenomeSpace(body, _build("controller", config.controller))
-    strategy = _build("strategy", config.strategy, population_size=config.population, space=space)
-
-    has_cuts = (
-        robot is not None and robot.connections.size < ep.get_full_connectivity(robot.body).size
-    )
-    if has_cuts and body.evolves:
+def _space(config: Config, inputs: Inputs, judge: Judge, robot: Robot | None) -> GenomeSpace:
+    valid = None if config.valid is None else load_function("valid", config.valid)
+    space = GenomeSpace(_body(config, inputs, judge.task, robot), judge.controller, valid)
+    evolves = bool(space.genes["body"])
+    if evolves and judge.cut_connections is not None:
         raise ep.InputError(
             f"the robot in {config.robot or config.world} leaves some neighbours unlinked, which"
             " an evolving body cannot. Use body=fixed, or save it without its connections."
         )
-    connections = robot.connections if robot and has_cuts else None
-    return Experiment(config, task, space, strategy, constants, render, connections)
+    if not evolves and all(
+        getattr(config, key) is None for key in (*PACED_BUDGETS, "target_reward")
+    ):
+        raise ep.InputError("max_bodies is never met by a fixed body. Set another budget too.")
+    if founders := inputs.founders:
+        params = inherited_params(config, founders, space.genes["controller"])
+        space.founders = founders.bodies, params
+    elif robot and evolves:
+        space.founders = robot.body[None], None
+    if space.founders:
+        space.body.encode(space.founders[0])  # refuses bodies that it cannot hold
+    if type(space.body).__module__.partition(".")[0] != "evogym_search":
+        genome = trees.take(space.sample(np.random.default_rng(0), 1)["body"], 0)
+        jax.eval_shape(space.body.decode, genome)
+    return space
+
+
+def _strategy(config: Config, judge: Judge, space: GenomeSpace) -> Strategy:
+    context: dict[str, Any] = {"space": space, "population": config.population}
+    strategy = build_part("strategy", config.strategy, **context, cases_change=judge.cases_change)
+    if not isinstance(strategy, Strategy):
+        raise ep.InputError("strategy._target_ must be a subclass of evogym_search.Strategy.")
+    for method in ("ask", "tell", "save", "load"):
+        if getattr(type(strategy), method) is getattr(Strategy, method):
+            raise ep.InputError(f"the strategy {type(strategy).__name__} lacks `{method}`. Add it.")
+    objectives = judge.blank_evaluation(space.body.grid).objectives.shape[1]
+    if objectives > 1 and not strategy.takes_objectives:
+        raise ep.InputError(
+            f"fitness gives {objectives} objectives, and this strategy ranks by one."
+            " Use strategy=nsga2, or combine them into one number."
+        )
+    return strategy
+
+
+def build_experiment(config: Config, inputs: Inputs) -> Experiment:
+    """Call it in the run's precision."""
+    render = render_config(config.render)
+    if config.tensorboard and find_spec("tensorboardX") is None:
+        raise ep.InputError("tensorboard=true needs an extra. Install evogym-search[tensorboard].")
+    task, robot = build_task(config, inputs)
+    judge = build_judge(config, inputs, task, robot)
+    space = _space(config, inputs, judge, robot)
+    polish, polisher = config.polish, None
+    if polish.share > 0:
+        samples = max(4, config.population // polish.bodies // 2 * 2)
+        polisher = Tuner(space.genes["controller"], samples, polish.algorithm, polish.std, "polish")
+    return Experiment(config, judge, space, _strategy(config, judge, space), polisher, render)

@@ -9,21 +9,20 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import yaml
-from omegaconf import OmegaConf
 
 from evogym_physics import InputError, storage
-from evogym_search.config import CONFIG_VERSION, Config
-from evogym_search.tasks import Inputs, read_inputs
+from evogym_search.archives import read_archive, write_archive
+from evogym_search.config import CONFIG_VERSION
+from evogym_search.inputs import INPUTS_VERSION, Inputs
 
 DEFAULT_PARENT = Path("results/runs")
-CONFIG_FILE, ROBOT_FILE, WORLD_FILE = "config.yaml", "robot.npz", "world.json"
+CONFIG_FILE, INPUTS_FILE, ERROR_FILE = "config.yaml", "inputs.npz", "error.txt"
 _LOCK_FILE = ".lock"
 
 
-def _dated_folder(task_id: str) -> Path:
-    stem = re.sub(r"[^\w-]+", "_", task_id)[:80] + f"_{datetime.now():%Y-%m-%d_%H-%M-%S}"
+def dated_folder(name: str) -> Path:
+    stem = re.sub(r"[^\w-]+", "_", name)[:80] + f"_{datetime.now():%Y-%m-%d_%H-%M-%S}"
     DEFAULT_PARENT.mkdir(parents=True, exist_ok=True)
     attempts = count(2)
     folder = DEFAULT_PARENT / stem
@@ -36,25 +35,25 @@ def _dated_folder(task_id: str) -> Path:
             return folder
 
 
-def check_unused(folder: Path) -> None:
-    if (folder / CONFIG_FILE).exists():
-        raise InputError(
-            f"{folder} already holds a run. Continue it with `evogym-search resume {folder}`,"
-            " or give another run_dir."
-        )
-    if folder.exists() and (
-        not folder.is_dir() or any(not path.name.startswith(".") for path in folder.iterdir())
-    ):
-        raise InputError(f"run_dir {folder} is not an empty folder. Give a new or an empty one.")
-
-
-def new_folder(run_dir: str | None, task_id: str) -> Path:
+def claim(run_dir: str | Path | None, name: str, own_file: str) -> Path:
+    """A folder that is new, empty, or marked by `own_file` as one of this kind."""
     if run_dir is None:
-        return _dated_folder(task_id)
+        return dated_folder(name)
     folder = Path(run_dir)
-    check_unused(folder)
+    if folder.exists() and not (folder / own_file).exists():
+        names = [path.name for path in folder.iterdir()] if folder.is_dir() else [folder.name]
+        if CONFIG_FILE in names:
+            raise InputError(f"{folder} already holds a run. Give another run_dir.")
+        if any(name[0] != "." and name != ERROR_FILE for name in names):
+            raise InputError(
+                f"run_dir {folder} is not an empty folder. Give a new or an empty one."
+            )
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+class FolderInUseError(InputError):
+    pass
 
 
 @contextmanager
@@ -71,26 +70,29 @@ def held(folder: Path) -> Iterator[None]:
 
                 fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except (BlockingIOError, PermissionError):
-            raise InputError(
+            raise FolderInUseError(
                 f"another evogym-search is running in {folder}. Wait for it, or stop it first."
             ) from None
         except OSError:
             pass  # some cluster file systems have no locks
+        for draft in folder.rglob(f".{'[0-9a-f]' * 32}.tmp"):  # of a write that a kill cut short
+            draft.unlink()
         yield
 
 
-def save_config(folder: Path, config: Config) -> None:
-    with storage.replacing(folder / CONFIG_FILE) as stream:
-        stream.write(OmegaConf.to_yaml(OmegaConf.structured(config)).encode())
+def save_settings(path: Path, settings: dict[str, Any]) -> None:
+    with storage.replacing(path) as stream:
+        stream.write(yaml.safe_dump(settings, sort_keys=False, allow_unicode=True).encode())
 
 
-def load_saved_config(folder: Path) -> dict[str, Any]:
-    path = folder / CONFIG_FILE
+def load_settings(path: Path) -> dict[str, Any]:
     if not path.is_file():
-        raise InputError(f"{folder} is not a run folder: it has no {CONFIG_FILE}. Check the path.")
+        raise InputError(
+            f"{path.parent} is not a run folder: it has no {path.name}. Check the path."
+        )
     try:
-        saved: Any = OmegaConf.to_container(OmegaConf.load(path))
-    except (yaml.YAMLError, UnicodeDecodeError, OSError):
+        saved = yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError:
         saved = None
     if not isinstance(saved, dict):
         raise InputError(f"{path} is not a run's configuration. Undo any edits to it.")
@@ -99,14 +101,11 @@ def load_saved_config(folder: Path) -> dict[str, Any]:
 
 
 def save_inputs(folder: Path, inputs: Inputs) -> None:
-    """Copies, so that the run can be resumed after the originals have moved or changed."""
-    if inputs.robot is not None:
-        np.savez(folder / ROBOT_FILE, *inputs.robot)
-    if inputs.world is not None:
-        inputs.world.to_json(folder / WORLD_FILE)
+    """A copy, so that the run can be resumed after the originals have moved or changed."""
+    if inputs.digest() is not None:
+        write_archive(folder / INPUTS_FILE, inputs.as_tree(), INPUTS_VERSION)
 
 
-def load_saved_inputs(folder: Path, config: Config) -> Inputs:
-    return read_inputs(
-        folder / ROBOT_FILE if config.robot else None, folder / WORLD_FILE if config.world else None
-    )
+def load_inputs(folder: Path) -> Inputs | None:
+    path = folder / INPUTS_FILE
+    return Inputs.from_tree(read_archive(path, INPUTS_VERSION), path) if path.exists() else None

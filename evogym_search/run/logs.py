@@ -1,112 +1,113 @@
-"""metrics.csv and individuals.csv."""
+"""Writing a run's CSV files, and its TensorBoard events."""
 
 import csv
+import io
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping
+from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 import evogym_physics as ep
-from evogym_search.evaluation import Evaluation
-from evogym_search.run.state import SearchState
+from evogym_search.text import as_cell, body_text
 
-METRICS_FILE = "metrics.csv"
-METRICS = (
-    "generation",
-    "episodes",
-    "env_steps",
-    "seconds",
-    "best_fitness",
-    "mean_fitness",
-    "best_reward",
-)
-INDIVIDUALS = (
-    "id",
-    "parents",
-    "generation",
-    "operator",
-    "body",
-    "reward",
-    "fitness",
-    "status",
-    "steps",
-)
+METRICS_FILE, INDIVIDUALS_FILE = "metrics.csv", "individuals.csv"
+
+Columns = Mapping[str, Any]
 
 
-def body_text(body: np.ndarray) -> str:
-    """Rows from the top, as "|03330|12421|". The bars keep a spreadsheet from reading a number."""
-    return "|" + "|".join("".join(map(str, row)) for row in body.tolist()) + "|"
+def _cell(value: Any) -> Any:
+    if isinstance(value, np.ndarray) and value.ndim == 2:
+        return body_text(value)
+    return as_cell(value) if isinstance(value, str) else value
 
 
-class Logs:
-    def __init__(self, folder: Path) -> None:
-        self._metrics, self._individuals = folder / METRICS_FILE, folder / "individuals.csv"
-        self._headers = {self._metrics: METRICS, self._individuals: INDIVIDUALS}
-
-    def sync(self) -> None:
-        for path in filter(Path.exists, self._headers):
-            with path.open("ab") as stream:
-                os.fsync(stream.fileno())
-
-    def rewind(self, generations: int) -> None:
-        """Drops the rows of later generations, which are about to be run again."""
-        for path, header in self._headers.items():
-            if path.exists():
-                _keep_generations(path, header, generations)
-
-    def add_generation(self, state: SearchState, evaluation: Evaluation) -> None:
-        scored = evaluation.fitness[np.isfinite(evaluation.fitness)]
-        mean = scored.mean() if len(scored) else np.nan
-        counts = state.generations - 1, state.episodes, state.env_steps, round(state.seconds, 3)
-        _append(self._metrics, METRICS, [(*counts, state.best.fitness, mean, state.best.reward)])
-
-    def add_individuals(
-        self,
-        generation: int,
-        first_id: int,
-        parents: np.ndarray,
-        operators: Sequence[str],
-        bodies: np.ndarray,
-        evaluation: Evaluation,
-    ) -> None:
-        rows = (
-            (
-                first_id + i,
-                parents[i] if parents[i] >= 0 else "",
-                generation,
-                operators[i],
-                body_text(bodies[i]),
-                evaluation.reward[i],
-                evaluation.fitness[i],
-                ep.Status(evaluation.status[i]).name.lower(),
-                evaluation.steps[i],
-            )
-            for i in range(len(bodies))
-        )
-        _append(self._individuals, INDIVIDUALS, rows)
+def _write_rows(stream: IO[str], header: list[str], columns: Columns) -> None:
+    blank = [None] * len(next(iter(columns.values())))
+    rows = zip(*(map(_cell, columns.get(name, blank)) for name in header), strict=True)
+    csv.writer(stream, lineterminator="\n").writerows(rows)
 
 
-def _keep_generations(path: Path, header: Sequence[str], generations: int) -> None:
+def append_rows(path: Path, columns: Columns) -> None:
+    """A file keeps the columns that it began with."""
+    with path.open("a+", newline="", encoding="utf-8") as stream:
+        stream.seek(0)
+        header = next(csv.reader([stream.readline()])) or list(columns)
+        if stream.seek(0, os.SEEK_END) == 0:
+            csv.writer(stream, lineterminator="\n").writerow(header)
+        _write_rows(stream, header, columns)
+
+
+def write_table(path: Path, columns: Columns) -> None:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerow(columns)
+    _write_rows(text, list(columns), columns)
+    with ep.storage.replacing(path) as stream:
+        stream.write(text.getvalue().encode())
+
+
+def _keep_generations(path: Path, generations: int) -> None:
     with (
         ep.storage.replacing(path) as kept,
         path.open(newline="", encoding="utf-8-sig", errors="replace") as stream,
     ):
-        rows = csv.reader(stream)
-        if next(rows, list(header)) != list(header):
+        rows = csv.reader(line.replace("\0", "") for line in stream)  # a crash can leave zeros
+        header = next(rows, [])
+        if "generation" not in header:
+            if next(rows, None) is None:  # not even the header was whole
+                return
             raise ep.InputError(f"the columns of {path} were changed. Restore it, or move it away.")
-        kept.write(",".join(header).encode() + b"\n")
+        text = io.TextIOWrapper(kept, "utf-8", newline="")
+        writer, column = csv.writer(text, lineterminator="\n"), header.index("generation")
+        writer.writerow(header)
         for row in rows:
-            is_whole = len(row) == len(header)  # a kill can cut the last one short
-            generation = row[header.index("generation")] if is_whole else ""
-            if generation.isdecimal() and int(generation) < generations:
-                kept.write(",".join(row).encode() + b"\n")
+            # A kill can cut the last row short.
+            if (
+                len(row) == len(header)
+                and row[column].isdecimal()
+                and int(row[column]) < generations
+            ):
+                writer.writerow(row)
+        text.detach()
 
 
-def _append(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    with path.open("a", newline="", encoding="utf-8") as stream:
-        writer = csv.writer(stream, lineterminator="\n")
-        if stream.tell() == 0:
-            writer.writerow(header)
-        writer.writerows(rows)
+class Logs:
+    """Opening them drops the rows from `generations` on, which are about to be run again."""
+
+    def __init__(self, folder: Path, generations: int, tensorboard: bool) -> None:
+        self._metrics, self._individuals = folder / METRICS_FILE, folder / INDIVIDUALS_FILE
+        for path in self._existing():
+            if generations == 0:
+                path.unlink()
+            else:
+                _keep_generations(path, generations)
+        self._board: Any = None
+        if tensorboard:
+            from tensorboardX import SummaryWriter
+
+            self._board = SummaryWriter(str(folder / "tensorboard"), purge_step=generations)
+
+    def _existing(self) -> list[Path]:
+        return [path for path in (self._metrics, self._individuals) if path.exists()]
+
+    def add_generation(self, row: Columns) -> None:
+        append_rows(self._metrics, {name: [value] for name, value in row.items()})
+        for name, value in row.items() if self._board else ():
+            if isinstance(value, Real) and np.isfinite(float(value)) and name != "generation":
+                self._board.add_scalar(name, value, row["generation"])
+
+    def add_individuals(self, columns: Columns) -> None:
+        append_rows(self._individuals, columns)
+
+    def sync(self) -> None:
+        for path in self._existing():
+            with path.open("ab") as stream:
+                os.fsync(stream.fileno())
+        if self._board:
+            self._board.flush()
+
+    def close(self) -> None:
+        if self._board:
+            self._board.close()

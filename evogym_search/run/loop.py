@@ -1,101 +1,140 @@
 """The generation loop: ask, evaluate, tell, log."""
 
 import time
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-import jax
 import numpy as np
+from numpy.random import Generator
 
-from evogym_physics import InputError
+import evogym_physics as ep
+from evogym_search import trees
 from evogym_search.evaluation import Evaluation
-from evogym_search.genome import Genome
-from evogym_search.run.budget import budget_met, stop_requests
-from evogym_search.run.champion import CHAMPION_FILE
-from evogym_search.run.checkpoints import load_checkpoint, save_checkpoint
+from evogym_search.genes import Values
+from evogym_search.genome import GenomeSpace
+from evogym_search.individuals import Candidates, Individuals
+from evogym_search.run import metrics
+from evogym_search.run.budget import budget_met, is_time_to_polish
+from evogym_search.run.checkpoints import save_checkpoint
 from evogym_search.run.experiment import Experiment
-from evogym_search.run.logs import Logs
+from evogym_search.run.logs import Logs, write_table
 from evogym_search.run.progress import Progress
-from evogym_search.run.state import Best, SearchState
+from evogym_search.run.state import SearchState
+from evogym_search.seeds import Stream, generator
+from evogym_search.strategies.tuner import Tuner
 
 INTERRUPTED = "interrupted"
 
-
-def initial_state(experiment: Experiment) -> SearchState:
-    strategy, zero = experiment.strategy, np.int64(0)
-    nobody = Best(strategy.solution, np.int64(-1), zero, np.float64(-np.inf), np.float64(np.nan))
-    state = strategy.init(jax.random.key(experiment.config.seed), strategy.default_params)
-    return SearchState(zero, zero, zero, np.float64(0), state, nobody)
+Evaluator = Callable[[int, np.ndarray, Values], Evaluation]  # (generation, bodies, params)
 
 
-def _best_of(state: SearchState, genomes: Genome, evaluation: Evaluation) -> Best:
-    place = int(np.argmax(evaluation.fitness))
-    if evaluation.fitness[place] <= state.best.fitness:
-        return state.best
-    return Best(
-        genome=jax.tree.map(lambda genes: np.asarray(genes)[place], genomes),
-        id=state.episodes + place,
-        generation=state.generations,
-        fitness=np.float64(evaluation.fitness[place]),
-        reward=np.float64(evaluation.reward[place]),
-    )
-
-
-def _generation(
-    experiment: Experiment, state: SearchState, logs: Logs
-) -> tuple[SearchState, Evaluation]:
-    strategy, generation = experiment.strategy, int(state.generations)
-    ask_key, episode_key, tell_key = experiment.keys(generation)
-    genomes, asked = strategy.ask(ask_key, state.strategy, strategy.default_params)
-    evaluation = experiment.evaluate(genomes, episode_key)
-    losses = -evaluation.fitness  # evosax minimises
-    told, _ = strategy.tell(tell_key, genomes, losses, asked, strategy.default_params)
-
-    if experiment.config.log_individuals:
-        operators = [strategy.operators[index] for index in np.asarray(asked.operators)]
-        parents, bodies = np.asarray(asked.parents), experiment.bodies(genomes)
-        logs.add_individuals(
-            generation, int(state.episodes), parents, operators, bodies, evaluation
+def _checked(asked: Candidates, space: GenomeSpace) -> Candidates:
+    """In the types that the genes declare, so that no strategy's habits cause a compilation."""
+    if not isinstance(asked, Candidates):
+        raise ep.InputError(f"`ask` gave a {type(asked).__name__}. Give evogym_search.Candidates.")
+    wanted = space.from_vectors(np.zeros((1, space.dimensions)))
+    shapes = {name: like.shape[1:] for name, like in trees.flatten(wanted).items()}
+    given = {name: np.shape(values) for name, values in trees.flatten(asked.genomes).items()}
+    count = next(iter(given.values()), ())[:1]
+    if given != {name: (*count, *shape) for name, shape in shapes.items()} or count in ((), (0,)):
+        raise ep.InputError(
+            f"`ask` gave genomes of shapes {given}. Give one or more, each of shapes {shapes}."
         )
-    state = state._replace(
-        generations=state.generations + 1,
-        episodes=state.episodes + len(losses),
-        env_steps=state.env_steps + evaluation.steps.sum(dtype=np.int64),
-        strategy=told,
-        best=_best_of(state, genomes, evaluation),
+    if (asked.parents is not None and (len(asked.parents),) != count) or (
+        np.shape(asked.operators) not in ((), count)
+    ):
+        raise ep.InputError(f"`ask` gave {count[0]} genomes. Give as many parents and operators.")
+    genomes = {
+        part: {
+            name: np.asarray(asked.genomes[part][name], like.dtype) for name, like in genes.items()
+        }
+        for part, genes in wanted.items()
+    }
+    return asked._replace(genomes=genomes)
+
+
+def _polishing(
+    polisher: Tuner, experiment: Experiment, state: SearchState, rng: Generator
+) -> Candidates:
+    if polisher.best is not None:
+        return polisher.ask(rng, "polish")
+    assert state.leaders is not None
+    # When the cases change, the leaders of all time are mostly those with the luckiest draws.
+    pool = state.recent if experiment.judge.cases_change and state.recent else state.leaders
+    is_first = np.zeros(pool.size, bool)
+    is_first[np.unique(pool.bodies, axis=0, return_index=True)[1]] = True
+    chosen = pool.take(
+        np.resize(np.argsort(~is_first, kind="stable"), experiment.config.polish.bodies)
     )
-    return state, evaluation
+    return polisher.begin(rng, chosen.genomes, chosen.ids, "polish")
 
 
-def restored_state(experiment: Experiment, folder: Path) -> SearchState:
-    """The newest checkpoint's state, or the first. The logs are cut back to match."""
-    state = initial_state(experiment)
-    saved = load_checkpoint(folder / "checkpoints", state)
-    if saved is None and (folder / CHAMPION_FILE).exists():
-        raise InputError(
-            f"{folder} has results but no checkpoints, and resuming would start it over."
-            " Restore its checkpoints folder, or start a new run."
-        )
-    state = saved or state
-    Logs(folder).rewind(int(state.generations))
-    return state
+def run_generation(
+    experiment: Experiment, state: SearchState, evaluate: Evaluator
+) -> tuple[Candidates, Individuals, Evaluation, str]:
+    """Advances `state` and the strategy. The last of what it gives is the phase."""
+    config, space, strategy = experiment.config, experiment.space, experiment.strategy
+    rng = generator(config.seed, Stream.STRATEGY, state.generations)
+    polisher = experiment.polisher
+    if polisher and not is_time_to_polish(config, state):
+        polisher.best, polisher = None, None  # a longer budget takes a run back to searching
+    asked = _polishing(polisher, experiment, state, rng) if polisher else strategy.ask(rng)
+    asked = _checked(asked, space)
+
+    bodies = space.decode(asked.genomes)
+    allowed = bodies * space.is_allowed(bodies)[:, None, None]  # an empty body is not simulated
+    measures = evaluate(state.generations, allowed, asked.genomes["controller"])
+    measures = measures._replace(bodies=bodies)
+    ids, generations = (
+        state.individuals + np.arange(len(bodies)),
+        np.full(len(bodies), state.generations),
+    )
+    scored = Individuals(
+        ids, generations, asked.genomes, bodies, measures.objectives, measures.reward
+    )
+    state.note(scored, max(config.champion.finalists, config.polish.bodies))
+    if polisher:
+        polisher.tell(scored)
+    else:
+        strategy.tell(scored, measures)
+        state.last = scored if strategy.members() is None else None
+    state.generations += 1
+    state.individuals += scored.size
+    state.episodes += scored.size * len(measures.cases)
+    state.env_steps += int(measures.steps.sum(dtype=np.int64))
+    return asked, scored, measures, "polish" if polisher else "search"
 
 
-def search(experiment: Experiment, state: SearchState, folder: Path) -> tuple[SearchState, str]:
+def search(
+    experiment: Experiment,
+    state: SearchState,
+    folder: Path,
+    evaluate: Evaluator,
+    must_stop: Callable[[], bool],
+) -> str:
     """Runs until a budget is met or a stop is asked for, and says which."""
-    config, logs = experiment.config, Logs(folder)
-    if reason := budget_met(config, state):
-        return state, reason
+    config, strategy = experiment.config, experiment.strategy
+    reason = budget_met(config, state)
     clock_zero, saved_at = time.monotonic() - state.seconds, state.seconds
-    with stop_requests() as stop, closing(Progress(config)) as progress:
+    with (
+        closing(Logs(folder, state.generations, config.tensorboard)) as logs,
+        closing(Progress(config)) as progress,
+    ):
         while reason is None:
-            state, evaluation = _generation(experiment, state, logs)
-            state = state._replace(seconds=time.monotonic() - clock_zero)
-            logs.add_generation(state, evaluation)
+            asked, scored, measures, phase = run_generation(experiment, state, evaluate)
+            state.seconds = time.monotonic() - clock_zero
+            if config.log_individuals:
+                logs.add_individuals(metrics.individual_columns(asked, scored, measures))
+            row = metrics.generation_row(state, scored, measures, phase)
+            logs.add_generation(row | {k: v for k, v in strategy.metrics().items() if k not in row})
             progress.show(state)
-            reason = budget_met(config, state) or (INTERRUPTED if stop.is_set() else None)
-            if reason or state.seconds - saved_at >= config.checkpoint_seconds:
-                logs.sync()  # so that no checkpoint is ever ahead of the logs
-                save_checkpoint(folder / "checkpoints", state)
+            reason = budget_met(config, state) or (INTERRUPTED if must_stop() else None)
+            is_due = state.generations == 1 or state.seconds - saved_at >= config.checkpoint_seconds
+            if reason or is_due:
+                logs.sync()  # so that no checkpoint is ever ahead of the logs or the tables
+                for name, columns in strategy.tables().items():
+                    write_table(folder / f"{name}.csv", columns)
+                save_checkpoint(folder, experiment, state)
                 saved_at = state.seconds
-    return state, reason
+    return reason

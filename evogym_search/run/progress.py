@@ -14,7 +14,7 @@ _SECONDS_BETWEEN_LINES = 10
 class Progress:
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._first: SearchState | None = None
+        self._first: tuple[float, int, dict[str, float]] | None = None
         self._last_line_at = float("-inf")
         self._bar = tqdm(
             desc="compiling",
@@ -25,7 +25,7 @@ class Progress:
         )
 
     def show(self, state: SearchState) -> None:
-        text = f"generation {state.generations}, best reward {state.best.reward:.2f}"
+        text = f"generation {state.generations}, best reward {state.best_reward:.2f}"
         text += self._pace(state)
         if not self._bar.disable:
             self._bar.n = min(1.0, max(shares_used(self._config, state).values(), default=0))
@@ -39,12 +39,13 @@ class Progress:
 
     def _pace(self, state: SearchState) -> str:
         """Measured from the end of the first generation, which is mostly compilation."""
-        first = self._first = self._first or state
-        seconds = state.seconds - first.seconds
+        now = shares_used(self._config, state)
+        self._first = self._first or (state.seconds, state.env_steps, now)
+        first_seconds, first_steps, before = self._first
+        seconds = state.seconds - first_seconds
         if seconds <= 0:
             return ""
-        text = f", {(state.env_steps - first.env_steps) / seconds:,.0f} steps/s"
-        before, now = shares_used(self._config, first), shares_used(self._config, state)
+        text = f", {(state.env_steps - first_steps) / seconds:,.0f} steps/s"
         left = [
             (1 - now[name]) * seconds / (now[name] - before[name])
             for name in now

@@ -1,148 +1,102 @@
-"""What a run leaves when it stops: the champion, its GIF, the plot and the summary."""
+"""What a run leaves when it stops: its population, its champion and its summary."""
 
 import json
-import logging
 import platform
-from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import jax
-import numpy as np
 
 import evogym_physics as ep
-from evogym_search.genome import Genome
-from evogym_search.report.plot import plot_fitness
-from evogym_search.run.archives import flatten
-from evogym_search.run.champion import CHAMPION_FILE, Champion, load_champion
+from evogym_search import trees
+from evogym_search.populations import POPULATION_FILE, Population
+from evogym_search.run.champion import CHAMPION_FILE, Champion
 from evogym_search.run.experiment import Experiment
-from evogym_search.run.logs import METRICS_FILE
-from evogym_search.run.state import SearchState
+from evogym_search.run.state import SearchState, distinct
+from evogym_search.run.trials import choose_champion, finite, record_champion
 
 SUMMARY_VERSION = 1
-SUMMARY_FILE, GIF_FILE = "summary.json", "champion.gif"
-HELD_OUT_DRAWS = 16
+SUMMARY_FILE = "summary.json"
 
 
-def _named_leaves(tree: Any) -> dict[str, np.ndarray]:
-    def as_numpy(leaf: Any) -> np.ndarray:
-        is_key = jax.dtypes.issubdtype(jax.typeof(leaf).dtype, jax.dtypes.prng_key)
-        return np.asarray(jax.random.key_data(leaf) if is_key else leaf)
-
-    return {name[1:]: as_numpy(leaf) for name, leaf in flatten("", tree).items()}
-
-
-def _held_out_reward(experiment: Experiment, genomes: Genome, generations: int) -> float:
-    """A random task's champion had the luckiest draw. These are draws that no generation saw."""
-    if len(experiment.task.worlds) == 1 and experiment.task.memory is None:
-        return float("nan")
-    keys = (experiment.keys(generations + draw)[1] for draw in range(HELD_OUT_DRAWS))
-    return float(np.mean([experiment.evaluate(genomes, key, guard=False).reward for key in keys]))
-
-
-def record_champion(experiment: Experiment, state: SearchState) -> Champion:
-    """Runs the best genome again, through the very rollout that scored it, for its actions."""
-    config, task, best = experiment.config, experiment.task, state.best
-    genomes = jax.tree.map(lambda genes: np.asarray(genes)[None], best.genome)
-    _, key, _ = experiment.keys(int(best.generation))
-    evaluation = experiment.evaluate(genomes, key, record_actions=True)
-    episode = jax.tree.map(lambda measure: measure[0], evaluation)
-    body, links = experiment.bodies(genomes)[0], experiment.cut_connections
-    world_index, memory = task.draw(key)
-    return Champion(
-        body=body,
-        connections=ep.get_full_connectivity(body) if links is None else links,
-        task=task.id,
-        reward=float(episode.reward),
-        actions=ep.from_cell_actions(body, episode.actions[: episode.steps]),
-        id=int(best.id),
-        fitness=float(episode.fitness),
-        held_out_reward=_held_out_reward(experiment, genomes, int(state.generations)),
-        steps=int(episode.steps),
-        status=int(episode.status),
-        finished=bool(episode.finished),
-        sink_depth=float(episode.sink_depth),
-        final_centre=episode.final_centre,
-        controller=config.controller,
-        params=_named_leaves(best.genome["controller"]),
-        world=task.worlds[int(world_index)],
-        spawn=np.array(task.spawn),
-        max_steps=task.max_steps,
-        item=task.item or "",
-        reward_name=config.reward or "",
-        task_memory=_named_leaves(memory),
-        constants=experiment.constants._asdict(),
-        backend=experiment.backend[0],
-        precision=config.precision,
+def write_robots(experiment: Experiment, state: SearchState, folder: Path) -> Champion | None:
+    """Returns None if no episode succeeded."""
+    if state.leaders is None:
+        return None
+    winner = choose_champion(experiment.judge, state)
+    others = experiment.strategy.members() or state.last
+    members = winner.joined(others and others.best(others.size))
+    members = distinct(members, members.size)
+    params, names = members.genomes["controller"], members.ids.astype(str)
+    population = Population(
+        members.bodies, names, params, experiment.config.controller, members.fitness
     )
+    population.save(folder / POPULATION_FILE)
 
-
-def _save_champion(experiment: Experiment, state: SearchState, path: Path) -> Champion:
-    with suppress(ep.InputError):
-        # Another backend or processor could replay it differently, so a saved one is kept.
-        if (saved := load_champion(path)).id == state.best.id:
-            return saved
-    champion = record_champion(experiment, state)
-    if champion.fitness != state.best.fitness:
-        logging.getLogger("evogym_search").warning(
-            "The champion had a fitness of %s in the search, and %s when it was recorded.",
-            state.best.fitness,
-            champion.fitness,
-        )
-    champion.save(path)
+    identity = int(winner.ids[0]), int(winner.generations[0])
+    robot = winner.bodies[0], trees.take(winner.genomes["controller"], 0)
+    champion = record_champion(experiment.judge, *robot, identity, state.generations - 1)
+    champion.save(folder / CHAMPION_FILE)
     return champion
 
 
-def _finite(value: float) -> float | None:
-    return value if np.isfinite(value) else None
-
-
-def _scores(champion: Champion, state: SearchState) -> dict[str, Any]:
+def champion_scores(champion: Champion) -> dict[str, Any]:
     return {
         "id": champion.id,
-        "generation": int(state.best.generation),
-        "reward": champion.reward,
-        "fitness": _finite(champion.fitness),
-        "held_out_reward": _finite(champion.held_out_reward),
+        "generation": champion.generation,
+        "reward": finite(champion.reward),
+        "fitness": finite(champion.fitness),
         "steps": champion.steps,
         "finished": champion.finished,
         "status": ep.Status(champion.status).name.lower(),
-        "sink_depth": champion.sink_depth,
+        "sink_depth": finite(champion.sink_depth),
+        "held_out": champion.held_out,
         "body": champion.body.tolist(),
     }
 
 
-def write_results(
-    experiment: Experiment, state: SearchState, stopped_by: str, folder: Path
-) -> Champion | None:
-    """Returns None if no episode succeeded."""
-    config = experiment.config
-    has_champion = np.isfinite(state.best.fitness)
-    champion = _save_champion(experiment, state, folder / CHAMPION_FILE) if has_champion else None
-    backend, backend_reason = experiment.backend
+def write_summary(
+    experiment: Experiment,
+    state: SearchState,
+    stopped_by: str,
+    champion: Champion | None,
+    folder: Path,
+) -> dict[str, Any]:
+    config, judge = experiment.config, experiment.judge
+    scores = champion and champion_scores(champion)
+    if champion and scores and judge.case_bodies is not None:
+        robot = champion.body[None], trees.take(champion.params, None)
+        episodes = judge.evaluate(*robot, judge.standard_cases()).cases
+        scores["reward_by_body"] = [finite(episode.reward[0]) for episode in episodes]
     packages = "evogym-search", "jax", "jaxlib", "evosax", "numpy"
     summary = {
         "format_version": SUMMARY_VERSION,
-        "task": experiment.task.id,
+        "task": judge.task.id,
         "seed": config.seed,
-        "champion": champion and _scores(champion, state),
-        "generations": int(state.generations),
-        "episodes": int(state.episodes),
-        "env_steps": int(state.env_steps),
-        "seconds": round(float(state.seconds), 3),
+        "champion": scores,
+        "generations": state.generations,
+        "episodes": state.episodes,
+        "env_steps": state.env_steps,
+        "distinct_bodies": len(state.bodies_seen),
+        "seconds": round(state.seconds, 3),
         "stopped_by": stopped_by,
         "guard": config.guard,
-        "backend": backend,
-        "backend_reason": backend_reason,
+        "backend": judge.backend[0],
+        "backend_reason": judge.backend[1],
         "precision": config.precision,
+        "devices": jax.device_count(),
         "versions": {"python": platform.python_version()} | {p: version(p) for p in packages},
     }
     with ep.storage.replacing(folder / SUMMARY_FILE) as stream:
         stream.write(json.dumps(summary, indent=2).encode() + b"\n")
-    if (folder / METRICS_FILE).exists():
-        with ep.storage.replacing(folder / "fitness.png") as stream:
-            plot_fitness(folder / METRICS_FILE, experiment.task.id, stream)
-    if champion is not None:
-        champion.render(folder / GIF_FILE, experiment.render)
-    return champion
+    return summary
+
+
+def read_summary(folder: Path) -> dict[str, Any]:
+    """Empty if there is none that can be read."""
+    try:
+        summary = json.loads((folder / SUMMARY_FILE).read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return summary if isinstance(summary, dict) else {}

@@ -1,26 +1,77 @@
-"""All that a search carries from one generation to the next."""
+"""All that a search carries from one generation to the next, besides the strategy's own state."""
 
-from typing import Any, NamedTuple
+import hashlib
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from evogym_search.genome import Genome
+from evogym_search import trees
+from evogym_search.individuals import Individuals
+
+_COUNTS = "generations", "individuals", "episodes", "env_steps", "body_changed_at"
+_GROUPS = "leaders", "recent", "last"
 
 
-class Best(NamedTuple):
-    """The fittest robot so far. NumPy scalars, so that a checkpoint holds them exactly."""
-
-    genome: Genome
-    id: np.int64
-    generation: np.int64
-    fitness: np.float64  # minus infinity until an episode succeeds
-    reward: np.float64
+def _fingerprint(*arrays: np.ndarray) -> int:
+    data = b"".join(array.tobytes() for array in arrays)
+    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest())
 
 
-class SearchState(NamedTuple):
-    generations: np.int64  # finished so far; also the number of the next
-    episodes: np.int64
-    env_steps: np.int64
-    seconds: np.float64
-    strategy: Any
-    best: Best
+def distinct(robots: Individuals, count: int) -> Individuals:
+    """The first `count` that repeat neither an earlier one's genome, nor its body and fitness."""
+    genes, seen, rows = trees.flatten(robots.genomes).values(), set[int](), []
+    for row in range(robots.size):
+        marks = {
+            _fingerprint(*(values[row] for values in genes)),
+            _fingerprint(robots.bodies[row], robots.fitness[row]),
+        }
+        if not marks & seen:
+            rows.append(row)
+            seen |= marks
+        if len(rows) == count:
+            break
+    return robots.take(rows)
+
+
+@dataclass
+class SearchState:
+    generations: int = 0  # ended so far; also the number of the next
+    individuals: int = 0
+    episodes: int = 0
+    env_steps: int = 0
+    seconds: float = 0.0
+    leaders: Individuals | None = None  # the fittest few so far, the best first
+    recent: Individuals | None = None  # the best of each of the latest generations
+    last: Individuals | None = None  # the latest generation, if the strategy keeps no members
+    body_changed_at: int = 0  # the generation since which the first leader has had its body
+    bodies_seen: set[int] = field(default_factory=set)
+
+    @property
+    def best_fitness(self) -> float:
+        return -np.inf if self.leaders is None else float(self.leaders.fitness[0])
+
+    @property
+    def best_reward(self) -> float:
+        return np.nan if self.leaders is None else float(self.leaders.reward[0])
+
+    def note(self, scored: Individuals, leader_count: int) -> None:
+        self.bodies_seen.update(map(_fingerprint, scored.bodies.astype(np.int8)))
+        if (ranked := scored.best(scored.size)) is None:
+            return
+        before, contenders = self.leaders, distinct(ranked, leader_count)
+        pool = contenders if before is None else before.joined(contenders)
+        self.leaders = distinct(pool.take(np.argsort(-pool.fitness, kind="stable")), leader_count)
+        self.recent = distinct(ranked.take([0]).joined(self.recent), leader_count)
+        if before is None or np.any(before.bodies[0] != self.leaders.bodies[0]):
+            self.body_changed_at = self.generations
+
+    def save(self) -> dict[str, Any]:
+        return vars(self) | {"bodies_seen": np.fromiter(self.bodies_seen, np.uint64)}
+
+    @staticmethod
+    def restored(saved: dict[str, Any]) -> "SearchState":
+        fields: dict[str, Any] = {name: int(saved[name]) for name in _COUNTS}
+        fields |= {name: Individuals.restored(saved.get(name)) for name in _GROUPS}
+        seen = set(saved["bodies_seen"].tolist())
+        return SearchState(**fields, seconds=float(saved["seconds"]), bodies_seen=seen)

@@ -1,1 +1,18 @@
-"""Search strategies: ask and tell, on evosax."""
+"""Search strategies. Those that need evosax import it when they are built, since that is slow."""
+
+from evogym_search.strategies.base import RandomSearch, Strategy
+from evogym_search.strategies.continuous import Evosax
+from evogym_search.strategies.ga import GeneticAlgorithm
+from evogym_search.strategies.map_elites import MapElites
+from evogym_search.strategies.pareto import Pareto
+from evogym_search.strategies.two_level import TwoLevel
+
+__all__ = [
+    "Evosax",
+    "GeneticAlgorithm",
+    "MapElites",
+    "Pareto",
+    "RandomSearch",
+    "Strategy",
+    "TwoLevel",
+]

@@ -2,144 +2,80 @@
 
 from typing import Any
 
-import jax
-import jax.numpy as jnp
-from evosax.algorithms.base import EvolutionaryAlgorithm, Params, State
-from flax import struct
-from jax import Array
+import numpy as np
+from numpy.random import Generator
 
 from evogym_search.checks import check_number
-from evogym_search.genome import GenomeSpace
-
-OPERATORS = ("random", "controller", "body+controller")
-NO_PARENT = -1
+from evogym_search.evaluation import Evaluation
+from evogym_search.individuals import Candidates, Individuals, join_candidates
+from evogym_search.strategies.base import Strategy
 
 _PROGRESS = 0.01  # the share by which the best survivor must improve to count as progress
 _PATIENCE_GROWTH = 1.5  # with each restart, so that a long run still gets to dig deep
 
 
-@struct.dataclass
-class GAState(State):
-    survivors: Array  # (μ, dimensions), best first
-    losses: Array  # (μ,); infinite where a slot is empty
-    ids: Array  # (μ,) int: generation · λ + place in that generation
-    parents: Array  # (λ,) int, the id of the parent of each child of the last `ask`
-    operators: Array  # (λ,) int, into OPERATORS
-    loss_at_progress: Array  # (), the best survivor's when it last made progress
-    stalled_for: Array  # () int, generations since then
-    patience: Array  # ()
-
-
-class GeneticAlgorithm(EvolutionaryAlgorithm):
-    """Like every evosax algorithm it minimises. Its first `ask` draws random genomes.
+class GeneticAlgorithm(Strategy):
+    """When the cases change, the survivors take up part of each generation, to be scored afresh.
 
     Args:
-        population_size: λ, the children in a generation.
-        space: draws and mutates genomes.
-        survivor_share: μ over λ. The best μ of parents and children survive.
+        survivor_share: μ over the population. The best μ of parents and children survive.
         tournament: a parent is the best of this many survivors, drawn at random.
         body_mutation_share: the share of children with a mutated body. All have a mutated
             controller.
-        restart_after: generations without progress after which it starts over from random genomes,
-            since bodies converge early. None never does.
+        restart_after: generations without progress after which it starts over, since bodies
+            converge early. It never does if this is None, or if the cases change.
     """
-
-    operators = OPERATORS
 
     def __init__(
         self,
-        population_size: int,
-        space: GenomeSpace,
+        *,
         survivor_share: float = 0.25,
         tournament: int = 3,
         body_mutation_share: float = 0.5,
         restart_after: int | None = 20,
+        **context: Any,
     ) -> None:
+        super().__init__(**context)
         if restart_after is not None:
             check_number("strategy.restart_after", restart_after, 1, whole=True)
         check_number("strategy.survivor_share", survivor_share, 0, 100)
         check_number("strategy.tournament", tournament, 1, 1000, whole=True)
         check_number("strategy.body_mutation_share", body_mutation_share, 0, 1)
-        shapes = jax.eval_shape(space.sample, jax.random.key(0))
-        super().__init__(
-            population_size, jax.tree.map(lambda s: jnp.zeros(s.shape, s.dtype), shapes)
-        )
-        self.space = space
-        self.survivor_count = max(1, round(survivor_share * population_size))
-        self.tournament = tournament
-        self.restart_after = jnp.inf if restart_after is None else restart_after
-        self.body_mutation_share = body_mutation_share if space.body.evolves else 0.0
+        self._survivor_count = max(1, round(survivor_share * self.population))
+        self._tournament, self._body_share = tournament, body_mutation_share
+        self._survivors: Individuals | None = None
+        self._fitness_at_progress, self._stalled_for = -np.inf, 0
+        self._patience = np.inf if restart_after is None or self.cases_change else restart_after
 
-    @property
-    def _default_params(self) -> Params:
-        return Params()
+    def ask(self, rng: Generator) -> Candidates:
+        survivors = self._survivors
+        if survivors is None or self._stalled_for >= self._patience:
+            return self.founding(rng)
+        count = max(1, self.population - survivors.size * self.cases_change)
+        ranks = rng.integers(survivors.size, size=(count, self._tournament)).min(axis=1)
+        children = self.children(rng, survivors.take(ranks), self._body_share)
+        return join_candidates(children, survivors.again()) if self.cases_change else children
 
-    def _init(self, key: Array, params: Params) -> GAState:
-        fields: dict[str, Any] = {
-            "best_solution": self.solution_flat,
-            "best_fitness": jnp.array(jnp.inf, float),
-            "generation_counter": jnp.int32(0),
-            "survivors": jnp.zeros((self.survivor_count, self.num_dims)),
-            "losses": jnp.full(self.survivor_count, jnp.inf, float),
-            "ids": jnp.full(self.survivor_count, NO_PARENT, jnp.int32),
-            "parents": jnp.full(self.population_size, NO_PARENT, jnp.int32),
-            "operators": jnp.zeros(self.population_size, jnp.int32),
-            "loss_at_progress": jnp.array(jnp.inf, float),
-            "stalled_for": jnp.int32(0),
-            "patience": jnp.array(self.restart_after, float),
-        }
-        return GAState(**fields)
-
-    def _ask(self, key: Array, state: GAState, params: Params) -> tuple[Array, GAState]:
-        keys = jax.random.split(key, self.population_size)
-        children, parents, operators = jax.vmap(self._breed, in_axes=(0, None))(keys, state)
-        return children, state.replace(parents=parents, operators=operators)
-
-    def _breed(self, key: Array, state: GAState) -> tuple[Array, Array, Array]:
-        parent_key, choice_key, body_key, controller_key, random_key = jax.random.split(key, 5)
-        alive = jnp.sum(jnp.isfinite(state.losses))
-        rank = jax.random.randint(parent_key, (self.tournament,), 0, alive).min()
-        parent = self._unravel_solution(state.survivors[rank])
-
-        mutates_body = jax.random.bernoulli(choice_key, self.body_mutation_share)
-        body = jax.tree.map(
-            lambda new, old: jnp.where(mutates_body, new, old),
-            self.space.body.mutate(body_key, parent["body"]),
-            parent["body"],
-        )
-        controller = self.space.controller.mutate(controller_key, parent["controller"])
-        child = self._ravel_solution({"body": body, "controller": controller})
-        newcomer = self._ravel_solution(self.space.sample(random_key))
-        return (
-            jnp.where(alive > 0, child, newcomer),
-            jnp.where(alive > 0, state.ids[rank], NO_PARENT),
-            jnp.where(alive > 0, 1 + mutates_body, 0).astype(jnp.int32),
-        )
-
-    def _tell(
-        self, key: Array, population: Array, fitness: Array, state: GAState, params: Params
-    ) -> GAState:
-        places = jnp.arange(self.population_size, dtype=jnp.int32)
-        ids = state.generation_counter * self.population_size + places
+    def tell(self, scored: Individuals, measures: Evaluation) -> None:
+        if self._stalled_for >= self._patience:
+            self._survivors, self._fitness_at_progress = None, -np.inf
+            self._stalled_for, self._patience = 0, _PATIENCE_GROWTH * self._patience
         # Children come first, so that they win ties and the population can drift along a plateau.
-        losses = jnp.concatenate([jnp.where(jnp.isfinite(fitness), fitness, jnp.inf), state.losses])
-        best = jnp.argsort(losses, stable=True)[: self.survivor_count]
-        state = state.replace(
-            survivors=jnp.concatenate([population, state.survivors])[best],
-            losses=losses[best],
-            ids=jnp.concatenate([ids, state.ids])[best],
-        )
-        return self._restart_if_stalled(state)
+        pool = scored.joined(None if self.cases_change else self._survivors)
+        self._survivors = pool.best(self._survivor_count) or self._survivors
+        if self._survivors is not None:
+            fitness = self._survivors.fitness[0]
+            self._stalled_for += 1
+            if fitness - self._fitness_at_progress > _PROGRESS * abs(fitness):
+                self._fitness_at_progress, self._stalled_for = fitness, 0
 
-    def _restart_if_stalled(self, state: GAState) -> GAState:
-        loss = state.losses[0]
-        has_progressed = state.loss_at_progress - loss > _PROGRESS * abs(loss)
-        stalled_for = jnp.where(has_progressed, 0, state.stalled_for + 1)
-        restarts = stalled_for >= state.patience
-        mark = jnp.where(has_progressed, loss, state.loss_at_progress)
-        return state.replace(
-            losses=jnp.where(restarts, jnp.inf, state.losses),
-            loss_at_progress=jnp.where(restarts, jnp.inf, mark),
-            stalled_for=jnp.where(restarts, 0, stalled_for),
-            patience=jnp.where(restarts, _PATIENCE_GROWTH, 1) * state.patience,
-        )
+    def members(self) -> Individuals | None:
+        return self._survivors
+
+    def save(self) -> dict[str, Any]:
+        progress = self._fitness_at_progress, self._stalled_for, self._patience
+        return {"survivors": self._survivors, "progress": np.array(progress, float)}
+
+    def load(self, saved: dict[str, Any]) -> None:
+        self._survivors = Individuals.restored(saved.get("survivors"))
+        self._fitness_at_progress, self._stalled_for, self._patience = saved["progress"]

@@ -35,6 +35,7 @@ from evogym_physics.engine.euler import symplectic_euler_step
 from evogym_physics.engine.instability import is_self_colliding
 from evogym_physics.engine.integrator import compute_forces, rk4_step
 from evogym_physics.engine.limits import resolve_edge_constraints
+from evogym_physics.engine.native import thread_count
 from evogym_physics.engine.per_axis import set_per_axis_goals, set_per_axis_goals_compact
 from evogym_physics.engine.springs import set_actuator_goals, update_actuators
 from evogym_physics.engine.stepping import env_step, make_episode_step, physics_substep
@@ -52,10 +53,10 @@ from evogym_physics.tasks import observations, rewards
 from evogym_physics.tasks.actions import from_cell_actions, to_cell_actions
 from evogym_physics.tasks.base_env import EvoGymBaseEnv, StepOutput, make_task_episode_step
 from evogym_physics.tasks.catalogue import TASK_IDS, get_task
-from evogym_physics.tasks.checking import check_task
+from evogym_physics.tasks.checking import blank_view, check_task
 from evogym_physics.tasks.definition import EndRule, Memory, Task
 from evogym_physics.tasks.deformation import compute_deformation, get_deformation_obs
-from evogym_physics.tasks.env import Env, TaskState, make
+from evogym_physics.tasks.env import Env, TaskState, make, render_info_of
 from evogym_physics.tasks.episode import Status
 from evogym_physics.tasks.geometry import compute_orientation
 from evogym_physics.tasks.named import (
@@ -179,6 +180,7 @@ __all__ = [
     "WorldObject",
     "WorldTemplate",
     "WorldTemplateSet",
+    "blank_view",
     "check_body",
     "check_constants",
     "check_task",
@@ -240,6 +242,7 @@ __all__ = [
     "record",
     "render_episode",
     "render_frame",
+    "render_info_of",
     "render_top_k",
     "rerun_top_k",
     "resolve_collisions",
@@ -258,6 +261,7 @@ __all__ = [
     "stiction_physics_constants",
     "storage",
     "symplectic_euler_step",
+    "thread_count",
     "to_cell_actions",
     "update_actuators",
     "use_precision",

@@ -21,8 +21,9 @@ from evogym_physics.forking import refuse_if_forked
 from evogym_physics.gym.packing import Form, Packed, pack
 from evogym_physics.precision import choose_precision
 from evogym_physics.tasks import episode
-from evogym_physics.tasks.definition import Layout, Task
+from evogym_physics.tasks.definition import Task
 from evogym_physics.tasks.episode import Progress, Setting, Status
+from evogym_physics.tasks.layouts import Layout
 from evogym_physics.tasks.observations import observe
 from evogym_physics.threads import start_jax_for_stepping
 from evogym_physics.types import Motion
@@ -43,16 +44,22 @@ class _Start(NamedTuple):
     observation_mask: Array
 
 
-@partial(jax.jit, static_argnames=("task", "backend"))
+@partial(jax.jit, static_argnames=("task", "backend", "grid"))
 def _prepare(
-    robots: Mesh, seeds: Array, layouts: Layout, constants: Any, task: Task, backend: str
+    robots: Mesh,
+    seeds: Array,
+    layouts: Layout,
+    constants: Any,
+    task: Task,
+    backend: str,
+    grid: tuple[int, ...],
 ) -> _Start:
     """Each member in the world that its seed draws."""
 
     def prepare(robot: Mesh, seed: Array) -> _Start:
         world_index, memory = task.draw(jax.random.key(seed))
         layout = episode.pick(layouts, world_index)
-        setting = episode.make_setting(robot, layout, constants, backend)
+        setting = episode.make_setting(robot, layout, constants, backend, grid)
         start = episode.begin(setting, memory)
         _, mask = observe(task.observation, episode.view_of(setting, *start))
         tables = pack(setting._replace(plan=setting.plan._replace(prepared=None)))
@@ -125,6 +132,7 @@ class Simulation:
         self.precision = choose_precision(precision)
         self._is_float64 = self.precision == "float64"
         self._seeds = np.zeros(len(bodies), np.int32)
+        self._grid = bodies[0].shape
         self._render_infos: dict[int, RenderInfo] = {}
         with jax.enable_x64(self._is_float64):
             cut_mesh = episode.cut_links_mesh(task, bodies[0], connections)
@@ -140,7 +148,13 @@ class Simulation:
 
     def _enter_worlds(self) -> None:
         self._start: _Start = _prepare(
-            self._robots, self._seeds, self._layouts, self._constants, self._task, self.backend
+            self._robots,
+            self._seeds,
+            self._layouts,
+            self._constants,
+            self._task,
+            self.backend,
+            self._grid,
         )
         setting, prepared, carried, *_ = self._start
         step = _compiled_step(self._task, setting.form, carried.form)

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import jax
@@ -33,8 +32,20 @@ def _check_numbers(value: Any, what: str, *, single: bool) -> None:
 
 
 def _object(count: int) -> ObjectView:
-    points = jnp.zeros((count, 2))
-    return ObjectView(points, points, points, jnp.ones(count, bool), jnp.arange(count))
+    points, flags = jnp.zeros((count, 2)), jnp.ones(count, bool)
+    return ObjectView(points, points, points, flags, jnp.arange(count), flags)
+
+
+def blank_view(task: Task) -> View:
+    """A view of a one-cell robot, for finding the shapes that the task's functions give."""
+    item, terrain = (
+        _object(task.layouts.item_points.shape[1]),
+        TerrainPoints(None, jnp.zeros((0, 2))),
+    )
+    start = task.memory and task.memory.start
+    memory = start and _call(start, "memory.start", "key", jax.random.key(0))
+    cell = jnp.ones((1, 1), jnp.int32), jnp.arange(4)[None, None]
+    return View(_object(4), item, terrain, jnp.int32(0), memory, *cell)
 
 
 def _kinds(tree: Any) -> Any:
@@ -42,11 +53,9 @@ def _kinds(tree: Any) -> Any:
 
 
 def _try_functions(task: Task) -> None:
-    item = _object(task.layouts.item_points.shape[1])
-    view = View(_object(4), item, TerrainPoints(None, jnp.zeros((0, 2))), jnp.int32(0), None)
+    view = blank_view(task)
     if task.memory is not None:
-        first = _call(task.memory.start, "memory.start", "key", jax.random.key(0))
-        view = replace(view, memory=first)
+        first = view.memory
         updated = _call(task.memory.update, "memory.update", "view", view)
         if _kinds(updated) != _kinds(first):
             raise InputError(

@@ -11,14 +11,14 @@ import numpy as np
 from jax import Array
 
 from evogym_physics.build.rounding import for_jax
-from evogym_physics.build.scenery import Scenery, check_room, scenery_of
+from evogym_physics.build.scenery import check_room
 from evogym_physics.build.template import WorldTemplate, compile_world_template
 from evogym_physics.constants import PhysicsConstants
 from evogym_physics.engine.backend import BackendChoice, choose_backend
 from evogym_physics.errors import InputError
 from evogym_physics.tasks import observations
+from evogym_physics.tasks.layouts import Layout, layout_of, stacked
 from evogym_physics.tasks.observations import Block
-from evogym_physics.tasks.scans import StaticColumns, static_columns
 from evogym_physics.tasks.view import View
 from evogym_physics.world.bodies import has_actuator
 from evogym_physics.world.evoworld import EvoWorld
@@ -39,14 +39,6 @@ class Memory(NamedTuple):
 
     start: Callable[[Array], Any]  # from a random key
     update: Callable[[View], Any]  # after each step's physics, before its reward
-
-
-class Layout(NamedTuple):
-    """One of a task's worlds, as arrays."""
-
-    scenery: Scenery
-    columns: StaticColumns | None
-    item_points: np.ndarray  # int, counted from the first point after the robot's
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -134,21 +126,7 @@ class Task:
 
     @cached_property
     def _layouts(self) -> Layout:
-        layouts = [self._layout(template) for template in self.templates]
-        depth = max(len(layout.columns.window) if layout.columns else 0 for layout in layouts)
-        layouts = [
-            layout._replace(
-                columns=layout.columns and layout.columns._replace(window=np.arange(depth))
-            )
-            for layout in layouts
-        ]
-        try:
-            return jax.tree.map(lambda *tables: np.stack(tables), *layouts)
-        except ValueError:
-            raise InputError(
-                f"the worlds of task {self.id!r} hold different objects. Give worlds that differ"
-                " only in where their objects stand."
-            ) from None
+        return stacked([layout_of(t, self.item, self.id) for t in self.templates], self.id)
 
     def draw(self, key: Array) -> tuple[Array, Any]:
         """All that is random in an episode: the index of its world, and the first memory."""
@@ -166,18 +144,3 @@ class Task:
                 check_room(template, np.ones(shape, bool), self.spawn)
         except InputError as error:
             raise InputError(f"in {self.id}, {error}") from None
-
-    def _layout(self, template: WorldTemplate) -> Layout:
-        scenery = scenery_of(template)
-        columns = scenery.terrain and static_columns(
-            np.asarray(scenery.terrain.point_positions), template.grid_w
-        )
-        moving = [obj for obj in template.object_templates if obj.is_dynamic]
-        names = [obj.name for obj in moving]
-        if self.item is not None and self.item not in names:
-            raise InputError(
-                f"the item of task {self.id!r} is {self.item!r}, which is not a moving object of"
-                f" its world. Choose from {names}."
-            )
-        is_item = [obj.name == self.item for obj in moving for _ in range(obj.point_count)]
-        return Layout(scenery, columns, np.flatnonzero(is_item))

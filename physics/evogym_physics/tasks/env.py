@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from evogym_physics.build.instance import BuiltWorld, assemble_on_host
 from evogym_physics.build.mesh import Mesh
-from evogym_physics.build.render_info import render_info
+from evogym_physics.build.render_info import RenderInfo, render_info
 from evogym_physics.constants import PhysicsConstants, evogym_physics_constants
 from evogym_physics.engine.backend import make_plan
 from evogym_physics.engine.stepping import full_state
@@ -26,11 +26,13 @@ from evogym_physics.tasks.actions import (
     warn_of_old_actions,
 )
 from evogym_physics.tasks.catalogue import get_task
-from evogym_physics.tasks.definition import Layout, Task
+from evogym_physics.tasks.definition import Task
 from evogym_physics.tasks.episode import Progress, Setting, Status
+from evogym_physics.tasks.layouts import Layout
 from evogym_physics.tasks.observations import observe
 from evogym_physics.types import Motion, SimState
 from evogym_physics.world.bodies import check_body
+from evogym_physics.world.voxels import EMPTY
 
 # The fields of a SimState that a plan is prepared from, and that no step changes.
 _NO_TABLES: dict[str, Any] = dict.fromkeys(
@@ -55,12 +57,13 @@ class TaskState(NamedTuple):
     sink_depth: Array  # (), the deepest so far
     world_index: Array  # () int, which of the task's worlds was drawn
     memory: Any  # the task's own
+    touching: Array  # (P,) bool, the points that met another object in the last step
 
 
 def _task_state(sim_state: SimState, progress: Progress, world_index: Array) -> TaskState:
-    steps, status, finished, depth, memory = progress
+    steps, status, finished, depth, memory, touching = progress
     done = status != Status.RUNNING
-    return TaskState(sim_state, steps, done, status, finished, depth, world_index, memory)
+    return TaskState(sim_state, steps, done, status, finished, depth, world_index, memory, touching)
 
 
 def _tables_of(sim_state: SimState) -> dict[str, Any]:
@@ -72,9 +75,13 @@ def _with_tables(state: TaskState, tables: dict[str, Any]) -> TaskState:
 
 
 # These three work on padded arrays, so that all bodies of one shape share one compilation.
-@partial(jax.jit, static_argnames="backend")
-def _settings(robot: Mesh, layouts: Layout, constants: PhysicsConstants, backend: str) -> Setting:
-    return jax.vmap(lambda layout: episode.make_setting(robot, layout, constants, backend))(layouts)
+@partial(jax.jit, static_argnames=("backend", "grid"))
+def _settings(
+    robot: Mesh, layouts: Layout, constants: PhysicsConstants, backend: str, grid: tuple[int, ...]
+) -> Setting:
+    return jax.vmap(lambda layout: episode.make_setting(robot, layout, constants, backend, grid))(
+        layouts
+    )
 
 
 @partial(jax.jit, static_argnames="task")
@@ -113,7 +120,12 @@ def _step(
         setting = setting._replace(plan=setting.plan._replace(state=at_start))
     goals = episode.goals_for(setting, cell_actions)
     progress = Progress(
-        state.step_count, state.status, state.finished, state.sink_depth, state.memory
+        state.step_count,
+        state.status,
+        state.finished,
+        state.sink_depth,
+        state.memory,
+        state.touching,
     )
     motion, progress, reward = episode.advance(
         task,
@@ -181,7 +193,7 @@ class Env:
             cut_mesh = episode.cut_links_mesh(self.task, self.body, connections)
             self._robot: Mesh = cut_mesh or episode.robot_mesh(self.task, self.body)
             self._settings: Setting = _settings(
-                self._robot, self.task.layouts, self.constants, self.backend
+                self._robot, self.task.layouts, self.constants, self.backend, self.body.shape
             )
             _, mask, _ = _reset(self.task, self._settings, jax.random.key(0))
             self._observed: Array = jnp.asarray(np.flatnonzero(np.asarray(mask)))
@@ -300,3 +312,14 @@ def make(
         constants=constants,
         backend=backend,
     )
+
+
+def render_info_of(
+    task: str | Task, body: ArrayLike, connections: ArrayLike | None = None
+) -> RenderInfo:
+    """For drawing the positions that `evaluate_policy` recorded in the task's first world."""
+    task, body = get_task(task), check_body(body, connections)
+    robot = episode.cut_links_mesh(task, body, connections) or episode.robot_mesh(task, body)
+    robot = jax.device_get(robot)
+    points = np.unique(robot.cell_corners[robot.cell_types != EMPTY])
+    return render_info(task.templates[0], robot, points, task.item)

@@ -21,7 +21,9 @@ from evogym_physics.engine.backend import make_plan, step
 from evogym_physics.engine.plan import Plan
 from evogym_physics.engine.springs import actuator_goals
 from evogym_physics.errors import InputError
-from evogym_physics.tasks.definition import Layout, Task
+from evogym_physics.tasks.definition import Task
+from evogym_physics.tasks.layouts import Layout
+from evogym_physics.tasks.mirror import Mirror
 from evogym_physics.tasks.scans import StaticColumns, TerrainPoints
 from evogym_physics.tasks.view import ObjectView, View
 from evogym_physics.types import ActuatorInfo, Motion
@@ -52,6 +54,9 @@ class Setting(NamedTuple):
     robot_order: Array  # (R,) int; the robot has the first R points
     item_points: Array  # int
     columns: StaticColumns | None
+    body: Array  # these two and `robot_order` are those of the robot as the task sees it
+    corners: Array
+    mirror: Mirror | None = None
 
 
 class Progress(NamedTuple):
@@ -62,6 +67,7 @@ class Progress(NamedTuple):
     finished: Array  # () bool, an end rule with a positive amount held
     sink_depth: Array  # (), the deepest so far
     memory: Any
+    touching: Array  # (P,) bool, in the last step
 
 
 _compiled_dense_mesh = jax.jit(
@@ -86,7 +92,19 @@ def pick(stacked: Any, index: Array) -> Any:
     return jax.tree.map(lambda table: table[0 if len(table) == 1 else index], stacked)
 
 
-def make_setting(robot: Mesh, layout: Layout, constants: PhysicsConstants, backend: str) -> Setting:
+def cells_on_grid(robot: Mesh, grid_shape: tuple[int, ...]) -> tuple[Array, Array]:
+    return jnp.reshape(robot.cell_types, grid_shape), jnp.reshape(
+        robot.cell_corners, (*grid_shape, 4)
+    )
+
+
+def make_setting(
+    robot: Mesh,
+    layout: Layout,
+    constants: PhysicsConstants,
+    backend: str,
+    grid_shape: tuple[int, ...],
+) -> Setting:
     world = assemble(robot, layout.scenery)
     cells, terrain, axes = world.collision_data, world.static_collider_data, world.per_axis_info
     return Setting(
@@ -95,37 +113,47 @@ def make_setting(robot: Mesh, layout: Layout, constants: PhysicsConstants, backe
         world.robot_point_indices,
         jnp.asarray(layout.item_points) + len(robot.positions),
         layout.columns,
+        *cells_on_grid(robot, grid_shape),
     )
 
 
 def begin(setting: Setting, memory: Any) -> tuple[Motion, Progress]:
     state = setting.plan.state
     depth = jnp.zeros((), state.positions.dtype)
-    progress = Progress(jnp.int32(0), jnp.int32(Status.RUNNING), jnp.array(False), depth, memory)
+    status, touching = jnp.int32(Status.RUNNING), jnp.zeros_like(state.point_mask)
+    progress = Progress(jnp.int32(0), status, jnp.array(False), depth, memory, touching)
     return Motion.of(state, setting.plan.constants), progress
 
 
 def view_of(setting: Setting, motion: Motion, progress: Progress) -> View:
     initial = setting.plan.state
+    positions, velocities, at_first = motion.positions, motion.velocities, initial.positions
+    mask, touching, robot_points = initial.point_mask, progress.touching, len(setting.robot_order)
+    if mirror := setting.mirror:
+        positions, at_first = mirror.positions(positions), mirror.positions(at_first)
+        velocities, touching = mirror.vectors(velocities), touching[mirror.twins]
+        mask = mirror.mask
 
     def object_view(points: slice | Array, order: Array) -> ObjectView:
-        arrays = motion.positions, motion.velocities, initial.positions, initial.point_mask
-        positions, velocities, initial_positions, mask = (array[points] for array in arrays)
-        return ObjectView(positions, velocities, initial_positions, mask, order)
+        states = positions[points], velocities[points], at_first[points]
+        return ObjectView(*states, mask[points], order, touching[points])
 
-    robot_points = len(setting.robot_order)
     return View(
         robot=object_view(slice(robot_points), setting.robot_order),
         item=object_view(setting.item_points, jnp.arange(len(setting.item_points))),
-        terrain=TerrainPoints(setting.columns, motion.positions[robot_points:]),
+        terrain=TerrainPoints(setting.columns, positions[robot_points:]),
         step=progress.steps,
         memory=progress.memory,
+        body=setting.body,
+        corners=setting.corners,
     )
 
 
 def goals_for(setting: Setting, cell_actions: Array) -> Array:
     """From one action for each cell, which drives all its axes, or from one for each axis."""
     cells = len(setting.actuators.cell_spring_indices) // 2
+    if setting.mirror:
+        cell_actions = cell_actions.reshape(*setting.body.shape, -1)[:, ::-1]
     actions = jnp.clip(cell_actions.reshape(cells, -1), LOWEST_ACTION, HIGHEST_ACTION)
     actions = jnp.broadcast_to(actions, (cells, 2)).ravel()
     return actuator_goals(setting.plan.state.spring_init_rest_length, setting.actuators, actions)
@@ -147,7 +175,9 @@ def advance(
     is_dropped = report.unstable | report.non_finite | report.overflow
 
     updated = progress._replace(
-        steps=progress.steps + 1, sink_depth=jnp.maximum(progress.sink_depth, report.sink_depth)
+        steps=progress.steps + 1,
+        sink_depth=jnp.maximum(progress.sink_depth, report.sink_depth),
+        touching=report.touching,
     )
     if task.memory is not None:
         memory = task.memory.update(view_of(setting, moved, updated))

@@ -112,8 +112,13 @@ class _NamedEnv(EvoGymBaseEnv):
         return self.state_type(*(fields[name] for name in self.state_type._fields))
 
     def _task_state(self, state: Any) -> TaskState:
-        # None of these tasks is random, or keeps a memory.
-        fields = state._asdict() | {"world_index": np.int32(0), "memory": None}
+        # None of these tasks is random, keeps a memory or senses contact.
+        untouched = np.zeros(state.sim_state.point_mask.shape, bool)
+        fields = state._asdict() | {
+            "world_index": np.int32(0),
+            "memory": None,
+            "touching": untouched,
+        }
         return TaskState(*(fields[name] for name in TaskState._fields))
 
 

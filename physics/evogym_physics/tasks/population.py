@@ -1,11 +1,6 @@
-"""Many different bodies on one task, from the host: NumPy in and NumPy out.
-
-Bodies run in padded chunks of one fixed size. So a new population size compiles nothing, memory
-does not grow with the population, and a robot's score does not depend on its neighbours.
-"""
+"""Many different bodies on one task, from the host: NumPy in and NumPy out."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import jax
@@ -13,56 +8,51 @@ import numpy as np
 from jax import Array
 from numpy.typing import ArrayLike
 
-from evogym_physics.build.mesh import Mesh
 from evogym_physics.build.validity import jax_is_valid_body
-from evogym_physics.constants import PhysicsConstants, evogym_physics_constants
+from evogym_physics.constants import LOWEST_ACTION, PhysicsConstants, evogym_physics_constants
+from evogym_physics.engine.backend import choose_backend
 from evogym_physics.errors import InputError
+from evogym_physics.forking import refuse_if_forked
 from evogym_physics.precision import use_precision
-from evogym_physics.tasks import episode
+from evogym_physics.tasks import chunks, staging
+from evogym_physics.tasks.actions import (
+    check_action_offset,
+    clips_low,
+    driven_axes,
+    warn_of_old_actions,
+)
 from evogym_physics.tasks.catalogue import get_task
-from evogym_physics.tasks.definition import Layout, Task
+from evogym_physics.tasks.definition import Task
 from evogym_physics.tasks.rollout import EpisodeResult, Policy, run_episode
 from evogym_physics.tasks.view import View
 from evogym_physics.world.bodies import check_body
+from evogym_physics.world.evoworld import EvoWorld
 from evogym_physics.world.voxels import MAX_BODY_SIDE
 
 
-def _default_chunk_size(backend: str) -> int:
-    if jax.default_backend() != "cpu":
-        return 1024
-    # The kernel skips a chunk's padding. The JAX backend pays for it in full.
-    return 64 if backend == "native" else 16
+@dataclass(frozen=True)
+class _Episodes:
+    """All that is compiled in. Equal ones share a compilation."""
 
+    task: Task
+    policy: Policy
+    backend: str
+    record_positions: bool
 
-@partial(jax.jit, static_argnames=("task", "policy", "backend", "record_positions"))
-def _run_chunk(
-    bodies: Array,
-    params: Any,
-    cut_mesh: Mesh | None,
-    layouts: Layout,
-    key: Array,
-    constants: PhysicsConstants,
-    max_steps: Array,
-    max_sink_depth: Array,
-    *,
-    task: Task,
-    policy: Policy,
-    backend: str,
-    record_positions: bool,
-) -> EpisodeResult:
-    world_index, memory = task.draw(key)
-    layout = episode.pick(layouts, world_index)
+    def __call__(self, rows: tuple[Array, Any], shared: tuple[Any, ...]) -> EpisodeResult:
+        stage, key, constants, steps, depth = shared
+        world_index, memory = self.task.draw(key)
 
-    def run(body: Array, params: Any) -> EpisodeResult:
-        robot = episode.robot_mesh(task, body) if cut_mesh is None else cut_mesh
-        setting = episode.make_setting(robot, layout, constants, backend)
-        is_valid = jax_is_valid_body(body)
-        limits = max_steps, max_sink_depth
-        return run_episode(
-            task, setting, memory, is_valid, policy, params, body.shape, *limits, record_positions
-        )
+        def run(body: Array, params: Any) -> EpisodeResult:
+            setting = staging.setting_for(
+                self.task, stage, world_index, body, constants, self.backend
+            )
+            robot = jax_is_valid_body(body), self.policy, params
+            return run_episode(
+                self.task, setting, memory, *robot, steps, depth, self.record_positions
+            )
 
-    return jax.vmap(run)(bodies, params)
+        return jax.vmap(run)(*rows)
 
 
 def _as_numbers(values: ArrayLike, name: str) -> np.ndarray:
@@ -86,11 +76,8 @@ def _check_bodies(bodies: ArrayLike) -> np.ndarray:
     return np.where((array == np.round(array)) & (abs(array) < 100), array, -1).astype(np.int32)
 
 
-def _padded(array: np.ndarray, start: int, size: int) -> np.ndarray:
-    chunk = array[start : start + size]
-    if len(chunk) == size:
-        return chunk
-    return np.concatenate([chunk, np.zeros((size - len(chunk), *chunk.shape[1:]), chunk.dtype)])
+def _as_key(key: Array | int | None) -> Array:
+    return jax.random.key(int(key or 0)) if isinstance(key, int | np.integer | None) else key
 
 
 def evaluate_policy(
@@ -99,7 +86,10 @@ def evaluate_policy(
     policy: Policy,
     params: Any,
     *,
-    key: Array | None = None,
+    key: Array | int | None = None,
+    world: EvoWorld | None = None,
+    offset: tuple[float, float] = (0.0, 0.0),
+    mirrored: bool = False,
     connections: ArrayLike | None = None,
     constants: PhysicsConstants | None = None,
     max_steps: int | None = None,
@@ -117,7 +107,11 @@ def evaluate_policy(
         bodies: (N, H, W) voxel codes, top row first.
         policy: what turns parameters and views into actions.
         params: a pytree of arrays, each with a leading axis of N.
-        key: seeds the random tasks. Every body faces the same draw.
+        key: a seed or a JAX key, for the random tasks. Every body faces the same draw.
+        world: in place of the task's. Static terrains of one size share a compilation.
+        offset: moves the spawn by (x, y), in world units.
+        mirrored: simulates the world and the body flipped left to right. The task, the policy
+            and the measures see them unflipped; recorded positions are the flipped ones.
         connections: links, if the bodies are copies of one that has some cut.
         constants: EvoGym's by default.
         max_steps: stops episodes before the task's own time limit.
@@ -128,53 +122,35 @@ def evaluate_policy(
         precision: "auto", "float32" or "float64".
         chunk_size: bodies run at once. Results may differ in the last bit between sizes.
     """
+    refuse_if_forked()
     task, bodies = get_task(task), _check_bodies(bodies)
-    task.check_fit(bodies.shape[1:])
     params = jax.tree.map(np.asarray, params)
     if any(leaf.shape[:1] != bodies.shape[:1] for leaf in jax.tree.leaves(params)):
         raise InputError(
             f"params have shapes {jax.tree.map(np.shape, params)}."
             f" Give each a leading axis of {len(bodies)}, one entry for each body."
         )
-    cut_mesh = None
     if connections is not None:
         if np.any(bodies != bodies[0]):
             raise InputError("connections describe one body. Give copies of it, or leave them out.")
-        with use_precision(precision):
-            cut_mesh = episode.cut_links_mesh(task, check_body(bodies[0], connections), connections)
+        check_body(bodies[0], connections)
     constants = evogym_physics_constants() if constants is None else constants
-    backend = task.choose_backend(backend, constants).name
-    size = _default_chunk_size(backend) if chunk_size is None else chunk_size
     steps = task.max_steps if max_steps is None else min(max_steps, task.max_steps)
-    if min(size, steps) < 1:
-        raise InputError(f"chunk_size is {size} and max_steps is {steps}. Both must be at least 1.")
+    if min(steps, 1 if chunk_size is None else chunk_size) < 1:
+        raise InputError(f"chunk_size is {chunk_size} and max_steps {steps}. Give 1 or more.")
 
-    results = []
     with use_precision(precision):
-        shared = jax.device_put(
-            (
-                cut_mesh,
-                task.layouts,
-                jax.random.key(0) if key is None else key,
-                jax.tree.map(float, constants),
-                np.int32(steps),
-                np.inf if max_sink_depth is None else float(max_sink_depth),
-            )
-        )
-        for start in range(0, len(bodies), size):
-            result = _run_chunk(
-                *jax.tree.map(partial(_padded, start=start, size=size), (bodies, params)),
-                *shared,
-                task=task,
-                policy=policy,
-                backend=backend,
-                record_positions=record_positions,
-            )
+        stage = staging.stage_for(task, bodies[0], connections, world, offset, mirrored)
+        backend = choose_backend(backend, constants, stage.layouts.scenery.terrain).name
+        limits = np.int32(steps), np.inf if max_sink_depth is None else float(max_sink_depth)
+        return chunks.run_in_chunks(
+            _Episodes(task, policy, backend, record_positions),
+            (bodies, params),
+            (stage, _as_key(key), jax.tree.map(float, constants), *limits),
+            chunk_size or chunks.default_size(backend),
             # Actions are recorded even if unwanted, so that asking for them changes no result.
-            results.append(
-                jax.device_get(result if record_actions else result._replace(actions=None))
-            )
-    return jax.tree.map(lambda *chunks: np.concatenate(chunks)[: len(bodies)], *results)
+            keep=lambda result: result if record_actions else result._replace(actions=None),
+        )
 
 
 @dataclass(frozen=True)
@@ -186,14 +162,29 @@ class _Playback:
         return None, jax.lax.dynamic_index_in_dim(params, step, keepdims=False)
 
 
+def _all_clip_low(bodies: np.ndarray, actions: np.ndarray) -> bool:
+    """Whether that holds for some episode. Its first step clears nearly every one."""
+    axes = driven_axes(bodies)
+    is_driven: Any = axes if actions.ndim == 5 else axes.any(axis=-1)
+    is_clear = ((actions[:, 0] > LOWEST_ACTION) & is_driven).reshape(len(bodies), -1).any(axis=1)
+    driven = (actions[i][:, is_driven[i]] for i in np.flatnonzero(~is_clear))
+    return any(a.size and a.min() < a.max() and clips_low(a.ravel()) for a in driven)
+
+
 def evaluate_actions(
-    task: str | Task, bodies: ArrayLike, actions: ArrayLike, **options: Any
+    task: str | Task,
+    bodies: ArrayLike,
+    actions: ArrayLike,
+    *,
+    action_offset: float = 0.0,
+    **options: Any,
 ) -> EpisodeResult:
     """Plays (N, T, H, W) actions, one for each cell, on (N, H, W) bodies.
 
     Actions are ignored where there is no actuator, and an episode whose actions run out ends as at
     its time limit. With a last axis of 2, each cell has a horizontal and a vertical action, which
-    CONTRACTILE cells need. The options are those of `evaluate_policy`.
+    CONTRACTILE cells need. `action_offset` is added to every action: 1 for code written before
+    EvoGym 2.0. The other options are those of `evaluate_policy`.
     """
     bodies, actions = _check_bodies(bodies), _as_numbers(actions, "the actions")
     count, height, width = bodies.shape
@@ -203,6 +194,9 @@ def evaluate_actions(
             f"actions has shape {actions.shape}. For these bodies give"
             f" ({count}, T, {height}, {width}): one for each cell at each of T steps."
         )
+    actions = actions + action_offset if check_action_offset(action_offset) else actions
+    if _all_clip_low(bodies, actions):
+        warn_of_old_actions()
     limit = options.pop("max_steps", None)
     steps = actions.shape[1] if limit is None else min(limit, actions.shape[1])
     return evaluate_policy(task, bodies, _Playback(), actions, max_steps=steps, **options)

@@ -14,10 +14,14 @@ from evogym_physics.tasks.definition import Task
 from evogym_physics.tasks.episode import Progress, Setting, Status
 from evogym_physics.tasks.view import View
 from evogym_physics.types import Motion
+from evogym_physics.world.voxels import CONTRACTILE, H_ACT, V_ACT
 
 
 class Policy(Protocol):
-    """Pure functions for one robot. It must be hashable: it is compiled into the rollout."""
+    """Pure functions for one robot. It must be hashable: it is compiled into the rollout.
+
+    If it has an attribute `repeat`, it acts once in that many steps, and its action is held.
+    """
 
     def start(self, params: Any) -> Any:
         """The state that it carries through an episode, or None."""
@@ -35,9 +39,10 @@ class EpisodeResult(NamedTuple):
     finished: Any  # bool, it reached the task's goal
     sink_depth: Any  # the deepest that a corner got into another object
     final_centre: Any  # (2,), the robot's
-    actions: Any = (
-        None  # (max_steps, *the policy's shape), clipped; only the first `steps` were used
-    )
+    displacement: Any  # (2,), of that centre since the start
+    energy: Any  # how far the actions moved, summed over actuators and steps
+    contact: Any  # the share of steps in which the robot touched another object
+    actions: Any = None  # (max_steps, *the policy's shape), clipped; the first `steps` were used
     positions: Any = None  # (max_steps + 1, P, 2); only the first `steps` + 1 mean anything
 
 
@@ -47,8 +52,17 @@ class _Carry(NamedTuple):
     progress: Progress
     policy_state: Any
     reward: Array
+    steps_in_contact: Array
     actions: Array
     positions: Array | None
+
+
+def _energy(actions: Array, cell_types: Array, steps: Array) -> Array:
+    per_axis = actions.reshape(len(actions), len(cell_types), -1)
+    strokes = abs(per_axis - jnp.concatenate([jnp.ones_like(per_axis[:1]), per_axis[:-1]]))
+    is_driven = [(cell_types == code) | (cell_types == CONTRACTILE) for code in (H_ACT, V_ACT)]
+    counts = (jnp.arange(len(actions)) < steps)[:, None, None] & jnp.stack(is_driven, axis=-1)
+    return jnp.where(counts, strokes, 0).sum()
 
 
 def run_episode(
@@ -58,7 +72,6 @@ def run_episode(
     is_valid: Array,
     policy: Policy,
     params: Any,
-    grid_shape: tuple[int, ...],
     max_steps: Array,
     max_sink_depth: Scalar,
     record_positions: bool,
@@ -70,10 +83,19 @@ def run_episode(
     )
     real = motion.positions.dtype
 
-    def advance(carry: _Carry) -> _Carry:
+    repeat, robot_points = getattr(policy, "repeat", 1), len(setting.robot_order)
+
+    def act(carry: _Carry) -> tuple[Any, Array]:
         view = episode.view_of(setting, carry.motion, carry.progress)
         policy_state, actions = policy.act(params, carry.policy_state, view, carry.step)
-        actions = jnp.clip(actions.astype(real), LOWEST_ACTION, HIGHEST_ACTION)
+        return policy_state, jnp.clip(actions.astype(real), LOWEST_ACTION, HIGHEST_ACTION)
+
+    def hold(carry: _Carry) -> tuple[Any, Array]:
+        return carry.policy_state, carry.actions[carry.step - 1]
+
+    def advance(carry: _Carry) -> _Carry:
+        is_due = carry.step % repeat == 0
+        policy_state, actions = jax.lax.cond(is_due, act, hold, carry) if repeat > 1 else act(carry)
         # Reading the action back makes the recorded one the very one that is simulated: a second
         # copy of the policy, fused into the goals, could round differently.
         recorded = jax.lax.dynamic_update_index_in_dim(carry.actions, actions, carry.step, 0)
@@ -84,13 +106,14 @@ def run_episode(
         step, positions = carry.step + 1, carry.positions
         if positions is not None:
             positions = jax.lax.dynamic_update_index_in_dim(positions, motion.positions, step, 0)
-        return _Carry(
-            step, motion, progress, policy_state, carry.reward + reward, recorded, positions
-        )
+        touched = (carry.progress.status == Status.RUNNING) & progress.touching[:robot_points].any()
+        totals = carry.reward + reward, carry.steps_in_contact + touched
+        return _Carry(step, motion, progress, policy_state, *totals, recorded, positions)
 
     policy_state, first_step = policy.start(params), jnp.int32(0)
     first_view = episode.view_of(setting, motion, progress)
-    action_shape = policy.act(params, policy_state, first_view, first_step)[1].shape
+    action_shape = jnp.shape(policy.act(params, policy_state, first_view, first_step)[1])
+    grid_shape = setting.body.shape
     if action_shape not in (grid_shape, (*grid_shape, 2)):
         raise InputError(
             f"the controller gave actions of shape {action_shape}. For these bodies give"
@@ -102,6 +125,7 @@ def run_episode(
         progress=progress,
         policy_state=policy_state,
         reward=jnp.where(is_valid, 0, jnp.nan).astype(real),
+        steps_in_contact=jnp.int32(0),
         actions=jnp.ones((task.max_steps, *action_shape), real),
         positions=jnp.stack([motion.positions]).repeat(task.max_steps + 1, axis=0)
         if record_positions
@@ -110,13 +134,17 @@ def run_episode(
     end = jax.lax.while_loop(
         lambda carry: any_in_batch(carry.progress.status == Status.RUNNING), advance, start
     )
+    final_centre = episode.view_of(setting, end.motion, end.progress).robot.centre
     return EpisodeResult(
         reward=end.reward,
         steps=end.progress.steps,
         status=end.progress.status,
         finished=end.progress.finished,
         sink_depth=end.progress.sink_depth,
-        final_centre=episode.view_of(setting, end.motion, end.progress).robot.centre,
+        final_centre=final_centre,
+        displacement=final_centre - first_view.robot.centre,
+        energy=_energy(end.actions, setting.body.ravel(), end.progress.steps),
+        contact=end.steps_in_contact.astype(real) / jnp.maximum(end.progress.steps, 1),
         actions=end.actions,
         positions=end.positions,
     )

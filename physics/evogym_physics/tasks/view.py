@@ -21,6 +21,7 @@ class ObjectView:
     initial_positions: Array  # (n, 2)
     mask: Array  # (n,) bool, False on padding
     order: Array  # (n,) int, EvoGym's order of the points, padding last
+    touching: Array  # (n,) bool, whether it met another object during the last step
 
     @cached_property
     def centre(self) -> Array:
@@ -71,3 +72,5 @@ class View:
     terrain: TerrainPoints  # every point but the robot's
     step: Array  # () int, the control steps taken so far
     memory: Any  # the task's own, if it keeps any
+    body: Array  # (H, W) int, the robot's voxel codes, top row first
+    corners: Array  # (*body.shape, 4) int, into the robot's points: anticlockwise from bottom left

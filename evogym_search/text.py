@@ -3,8 +3,11 @@
 import math
 import re
 
+import numpy as np
+
 # XML allows no control characters, and UTF-8 no surrogates, which odd file names give.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+_NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?(e[+-]?\d+)?")
 MISSING = "–"
 
 
@@ -30,3 +33,20 @@ def count_text(count: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def natural_order(text: str) -> list[tuple[float, str]]:
+    """Sorts run 2 before run 10, and 0.15 before 0.2."""
+    parts = re.split(r"(\d+(?:\.\d+)?(?:e-\d+)?)", text)
+    return [(float(part), "") if index % 2 else (0, part) for index, part in enumerate(parts)]
+
+
+def as_cell(text: str) -> str:
+    """A spreadsheet would take text that starts with one of =+-@ for a formula."""
+    is_formula = text.lstrip().startswith(tuple("=+-@")) and not _NEGATIVE_NUMBER.fullmatch(text)
+    return "'" * is_formula + printable(text)
+
+
+def body_text(body: np.ndarray) -> str:
+    """Rows from the top, as "|03330|12421|". The bars keep a spreadsheet from reading a number."""
+    return "|" + "|".join("".join(map(str, row)) for row in body.tolist()) + "|"

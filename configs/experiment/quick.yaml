@@ -1,0 +1,3 @@
+# @package _global_
+# A first look, in seconds.
+generations: 10

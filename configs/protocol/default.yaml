@@ -1,0 +1,7 @@
+# @package _global_
+guard: true  # refuse episodes in which the robot sinks into another object
+finish_bonus: 10.0  # added to a finisher's fitness, times the share of the time that it had left
+champion:
+  finalists: 8  # the best few, among which fresh episodes choose
+  starts: 8  # for each of them
+  held_out: 16  # more fresh starts, which only score the champion

@@ -1,0 +1,6 @@
+# Any evosax algorithm, as in strategy=evosax strategy.algorithm=DES.
+_target_: evogym_search.strategies.Evosax
+algorithm: ???
+std: 0.5  # the first spread, where random genomes have 1
+options: {}  # for its constructor
+params: {}  # in place of its default parameters

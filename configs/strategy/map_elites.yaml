@@ -1,0 +1,8 @@
+_target_: evogym_search.strategies.MapElites
+# voxels, actuators, passive, rigid, soft, width, height, contact, stroke,
+# or {measure: FILE.py:function, low: 0, high: 1, bins: 8}
+descriptors: [actuators, passive]
+bins: 8
+tournament: 4  # a parent is the best of this many elites; with 1, all are equally likely
+body_mutation_share: 0.5  # the share of children with a mutated body
+qd_floor: 0.0  # the QD score sums the elites' fitness above this

@@ -1,0 +1,1 @@
+_target_: evogym_search.strategies.RandomSearch

@@ -1,0 +1,6 @@
+defaults:
+  - evosax
+  - _self_
+
+algorithm: SNES
+std: 0.4

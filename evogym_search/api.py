@@ -1,0 +1,55 @@
+"""The command line's work as functions, for notebooks and scripts.
+
+Settings are keywords: `strategy="map_elites"` chooses, and `strategy__bins=4` or
+`cases={"starts": 4}` sets. A function or class defined at top level may stand for FILE.py:name.
+"""
+
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from evogym_search import retrial, session, training
+from evogym_search.composing import compose, nested, split_choices
+from evogym_search.config import parse_config
+from evogym_search.populations import Population, as_bodies, load_population
+from evogym_search.run.champion import Champion, load_champion
+from evogym_search.session import Caller, Run
+
+
+def search(**settings: Any) -> Run:
+    """Runs a search into `run_dir`, or continues the one there if its settings are the same.
+
+    On several hosts, only process 0 gets a result.
+    """
+    choices, others = split_choices(settings)
+    return session.start(parse_config(compose(choices), others), Caller())  # type: ignore[return-value]
+
+
+def resume(folder: str | Path, **changes: Any) -> Run:
+    """Continues a run. Budgets count from its start, and those given replace all earlier ones."""
+    return session.resume(Path(folder), nested(changes), Caller())  # type: ignore[return-value]
+
+
+def evaluate_champion(
+    champion: Champion | str | Path, *, trust_code: bool = False, **changes: Any
+) -> Champion:
+    """The same robot with the scores and actions of new episodes, on any task or physics.
+
+    A champion with a controller or a task of a user's own needs `trust_code`, since that is run.
+    """
+    champion = champion if isinstance(champion, Champion) else load_champion(champion)
+    return retrial.retry(champion, *split_choices(changes), trust_code)
+
+
+def train_controllers(bodies: ArrayLike | str | Path, **settings: Any) -> Path:
+    """Trains a controller for each of (N, H, W) bodies, or of those that `load_population` reads.
+
+    Returns the path of the table. `load_population` on its folder gives the controllers.
+    """
+    is_path = isinstance(bodies, str | Path)
+    population = (
+        load_population(str(bodies)) if is_path else Population(as_bodies(bodies, "bodies"))
+    )
+    choices, others = split_choices(settings)
+    return training.train(population, [compose(choices, "train"), others], lambda text: None)

@@ -1,0 +1,56 @@
+"""evogym-search evaluate and export"""
+
+import json
+from argparse import ArgumentParser
+from pathlib import Path
+
+from evogym_search import exporting, retrial
+from evogym_search.cli.outcome import scores_text
+from evogym_search.composing import GROUPS, choice_overrides, parse_overrides
+from evogym_search.run.champion import load_champion
+from evogym_search.run.results import champion_scores
+
+
+def _parser(command: str, description: str) -> ArgumentParser:
+    parser = ArgumentParser(f"evogym-search {command}", description=description)
+    parser.add_argument("run", type=Path, help="a run folder, or a champion.npz")
+    return parser
+
+
+def evaluate(arguments: list[str]) -> int:
+    parser = _parser(
+        "evaluate",
+        "Runs a champion's controller in the standard episode and from held-out starts,"
+        " on its own task and physics or on others. It writes nothing.",
+    )
+    parser.add_argument("settings", nargs="*", help=f"key=value, for {', '.join(retrial.SETTINGS)}")
+    parser.add_argument("--episodes", type=int, help="how many held-out starts; 16 by default")
+    parser.add_argument("--json", action="store_true", help="print the scores as in summary.json")
+    parser.add_argument("--trust-code", action="store_true", help="run the Python that it names")
+    given = parser.parse_intermixed_args(arguments)
+    chosen = [word for word in given.settings if word.partition("=")[0] in GROUPS and "=" in word]
+    choices = [new for word in chosen for new in choice_overrides(*word.split("=", 1))]
+    words = [word for word in given.settings if word not in chosen]
+    words += [f"champion.held_out={given.episodes}"] * (given.episodes is not None)
+    tried = retrial.retry(
+        load_champion(given.run), choices, parse_overrides(words), given.trust_code
+    )
+    if given.json:
+        print(json.dumps({"task": tried.task} | champion_scores(tried), indent=2))
+    else:
+        print(f"On {tried.task} it earned {scores_text(tried)}")
+    return 0
+
+
+def export(arguments: list[str]) -> int:
+    parser = _parser(
+        "export", "Writes a champion as EvoGym's robot.npz and world JSON, with its actions."
+    )
+    parser.add_argument(
+        "folder", nargs="?", type=Path, help="by default, `export` beside the champion"
+    )
+    parser.add_argument("--force", action="store_true", help="replace files that exist")
+    given = parser.parse_intermixed_args(arguments)
+    folder = given.folder or (given.run if given.run.is_dir() else given.run.parent) / "export"
+    print("Wrote", *exporting.export(load_champion(given.run), folder, force=given.force))
+    return 0

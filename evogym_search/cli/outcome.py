@@ -1,0 +1,60 @@
+"""What the command says about a run and its champion."""
+
+import shlex
+import sys
+
+import evogym_physics as ep
+from evogym_search.cli import exits
+from evogym_search.config import BUDGETS
+from evogym_search.run.champion import Champion
+from evogym_search.session import GIF_FILE, Run
+
+NO_CHAMPION = (
+    "No episode succeeded, so there is no champion. The shares in metrics.csv say why;"
+    " check the physics settings and the spawn."
+)
+
+
+def say(text: str) -> None:
+    print(text, flush=True)
+
+
+def scores_text(champion: Champion) -> str:
+    status, held_out = ep.Status(champion.status), champion.held_out
+    text = f"a reward of {champion.reward:.4f}"
+    if champion.finished:
+        text += f", and finished in {champion.steps} steps"
+    elif status >= ep.Status.UNSTABLE:
+        text += f", and ended as {status.name.lower()} at step {champion.steps}"
+    if held_out["episodes"]:
+        scores = {name: held_out[name] for name in ("mean", "std", "worst")}
+        listed = ", ".join(
+            f"{n} {'unknown' if s is None else f'{s:.4f}'}" for n, s in scores.items()
+        )
+        text += f".\nOn {held_out['episodes']} held-out starts: {listed}"
+        text += f"; {held_out['refused']} were refused" * bool(held_out["refused"])
+    return text + "."
+
+
+def tell_outcome(run: Run | None) -> int:
+    """Gives the exit code."""
+    if run is None:
+        return 0
+    if run.champion is None:
+        print(NO_CHAMPION, file=sys.stderr)
+        return exits.FAILED
+    summary, is_done = run.summary, run.summary["stopped_by"] in BUDGETS
+    print(
+        f"Stopped ({summary['stopped_by']}) after {summary['generations']} generations,"
+        f" {summary['episodes']:,} episodes and {summary['env_steps']:,} steps,"
+        f" in {summary['seconds']:.0f} s.\nThe champion earned {scores_text(run.champion)}\n"
+    )
+    for row in run.champion.body:
+        print("   ", *(".RSHVFC"[code] for code in row))
+    gif = run.folder / GIF_FILE
+    say(
+        f"\nWatch it:  {gif}" * gif.exists()
+        + f"\nGo on:     evogym-search resume {shlex.quote(str(run.folder))}"
+        + f" generations={2 * summary['generations']}" * is_done
+    )
+    return 0 if is_done else exits.INTERRUPTED

@@ -1,0 +1,50 @@
+"""What every controller is."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+import evogym_physics as ep
+from evogym_search.checks import check_number
+from evogym_search.genes import Genes, Values, sample
+
+Params = dict[str, Array]
+
+_MIDDLE = (ep.constants.LOWEST_ACTION + ep.constants.HIGHEST_ACTION) / 2
+_SWING = ep.constants.HIGHEST_ACTION - _MIDDLE
+
+
+def to_action(signal: Array) -> Array:
+    """From −1 to 1 onto the range of actions, 0.6 to 1.6."""
+    return _MIDDLE + _SWING * jnp.clip(signal, -1, 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Controller:
+    """Subclasses give `genes` and `act`, and `start` if they carry state through an episode.
+
+    Make a subclass with settings a frozen dataclass too: equal controllers share a compilation.
+    """
+
+    repeat: int = 1  # steps for which each action is held
+
+    def __post_init__(self) -> None:
+        check_number("controller.repeat", self.repeat, 1, whole=True)
+
+    def genes(self, shape: tuple[int, ...]) -> Genes:
+        """The parameters, for actions of shape (H, W), or (H, W, 2) with one for each axis."""
+        raise NotImplementedError
+
+    def start(self, params: Params) -> Any:
+        return None
+
+    def act(self, params: Params, state: Any, view: ep.View, step: Array) -> tuple[Any, Array]:
+        """The next state and the actions, for one robot, in JAX."""
+        raise NotImplementedError
+
+    def sample(self, count: int, shape: tuple[int, ...] = (5, 5), rng: Any = 0) -> Values:
+        """Random parameters for `count` robots. `rng` is a seed or a NumPy generator."""
+        return sample(self.genes(shape), np.random.default_rng(rng), count)

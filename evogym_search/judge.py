@@ -1,0 +1,155 @@
+"""How a run scores robots: its task, controller, cases and fitness."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+import evogym_physics as ep
+from evogym_search.config import Config
+from evogym_search.controllers import Controller
+from evogym_search.evaluation import (
+    JITTER,
+    Case,
+    Evaluation,
+    evaluate,
+    jittered_cases,
+    with_fitness,
+)
+from evogym_search.genes import Values
+from evogym_search.inputs import Inputs, Robot
+from evogym_search.parts import build_part
+from evogym_search.physics_settings import physics_constants
+from evogym_search.seeds import Stream, generator
+from evogym_search.user_code import load_function
+
+
+@dataclass(frozen=True)
+class Judge:
+    config: Config
+    task: ep.Task
+    controller: Controller
+    constants: ep.PhysicsConstants
+    cut_connections: np.ndarray | None  # of a fixed robot that leaves some neighbours unlinked
+    case_bodies: np.ndarray | None
+    fitness: Any  # the user's functions, or None
+    source: Any
+
+    @property
+    def backend(self) -> tuple[str, str]:
+        """Its name, and why it was chosen."""
+        return self.task.choose_backend(self.config.backend, self.constants)
+
+    @property
+    def _jitter(self) -> float:
+        cases = self.config.cases
+        return JITTER * (cases.starts > 1) if cases.jitter is None else cases.jitter
+
+    @property
+    def cases_change(self) -> bool:
+        is_random = len(self.task.worlds) > 1 or self.task.memory is not None
+        return is_random or self._jitter > 0 or self.source is not None
+
+    def _on_each_body(self, cases: Sequence[Case]) -> list[Case]:
+        if self.case_bodies is None:
+            return list(cases)
+        return [case._replace(body=body) for case in cases for body in self.case_bodies]
+
+    def _started(self, generation: int, rng: Generator, starts: int, jitter: float) -> list[Case]:
+        scenes = [Case()] if self.source is None else self.source(generation, rng)
+        if not isinstance(scenes, list | tuple) or {type(scene) for scene in scenes} != {Case}:
+            raise ep.InputError("cases.source must give a list of one or more evogym_search.Case.")
+        return [
+            scene._replace(
+                key=start.key if scene.key is None else scene.key,
+                offset=tuple(np.add(scene.offset, start.offset)),
+            )
+            for start, scene in product(jittered_cases(starts, rng, jitter), scenes)
+        ]
+
+    def cases(self, generation: int) -> list[Case]:
+        """What every robot of that generation faces."""
+        rng = generator(self.config.seed, Stream.CASES, generation)
+        cases = self._started(generation, rng, self.config.cases.starts, self._jitter)
+        if self.config.cases.mirror:
+            cases += [case._replace(mirrored=not case.mirrored) for case in cases]
+        return self._on_each_body(cases)
+
+    def fresh_cases(self, stream: Stream, generation: int, starts: int) -> list[Case]:
+        """Jittered starts and draws that no generation sees."""
+        rngs = generator(self.config.seed, stream, generation).spawn(starts)
+        jitter = self._jitter or JITTER
+        return self._on_each_body(
+            [c for rng in rngs for c in self._started(generation, rng, 1, jitter)]
+        )
+
+    def standard_cases(self) -> list[Case]:
+        """The task's own episode; for a random task, the draw of seed 0."""
+        return self._on_each_body([Case()])
+
+    def evaluate(
+        self, bodies: np.ndarray, params: Values, cases: Sequence[Case], **options: Any
+    ) -> Evaluation:
+        return evaluate(
+            self.task,
+            bodies,
+            self.controller,
+            params,
+            cases=cases,
+            reducer=self.config.cases.reducer,
+            fitness=self.fitness,
+            guard=self.config.guard,
+            finish_bonus=self.config.finish_bonus,
+            connections=self.cut_connections,
+            constants=self.constants,
+            backend=self.config.backend,
+            precision=self.config.precision,
+            **options,
+        )
+
+    def blank_evaluation(self, grid: tuple[int, int]) -> Evaluation:
+        """Of three made-up robots, so that a mistake in a user's function shows at once."""
+        ones, pairs, bodies = np.ones(3), np.ones((3, 2)), np.full((3, *grid), ep.H_ACT)
+        counts, status = np.ones(3, int), np.full(3, ep.Status.TIME_LIMIT)
+        measures = ones, ones, counts, status, ones < 0, ones, pairs, pairs, ones, ones, bodies
+        return with_fitness(Evaluation(*measures), self.fitness)
+
+
+def build_controller(settings: dict[str, Any], task: ep.Task) -> Controller:
+    controller = build_part("controller", settings, task=task)
+    if not isinstance(controller, Controller):
+        raise ep.InputError("controller._target_ must be a subclass of evogym_search.Controller.")
+    try:
+        hash(controller)
+    except TypeError:
+        raise ep.InputError(
+            "the controller must be hashable. Give it @dataclass(frozen=True), and no lists."
+        ) from None
+    return controller
+
+
+def build_judge(
+    config: Config,
+    inputs: Inputs,
+    task: ep.Task,
+    robot: Robot | None,
+    controller: Controller | None = None,
+) -> Judge:
+    constants = physics_constants(config.physics)
+    task.choose_backend(config.backend, constants)  # refuses one that cannot run this
+    has_cuts = robot and robot.connections.size < ep.get_full_connectivity(robot.body).size
+    judge = Judge(
+        config,
+        task,
+        controller or build_controller(config.controller, task),
+        constants,
+        robot.connections if robot and has_cuts else None,
+        inputs.case_bodies,
+        None if config.fitness is None else load_function("fitness", config.fitness),
+        None if config.cases.source is None else load_function("cases.source", config.cases.source),
+    )
+    judge.cases(0)
+    return judge

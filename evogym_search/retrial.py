@@ -1,0 +1,76 @@
+"""A saved champion's controller, run again: on its own task and physics, or on others."""
+
+from typing import Any
+
+import evogym_physics as ep
+from evogym_search.composing import compose
+from evogym_search.config import Config, parse_config
+from evogym_search.inputs import Inputs, Robot
+from evogym_search.judge import build_controller, build_judge
+from evogym_search.run.champion import Champion
+from evogym_search.run.trials import record_champion
+from evogym_search.tasks import build_task
+from evogym_search.user_code import errors_blamed_on
+
+_OF_THE_TASK = "world", "spawn", "episode_steps", "reward", "item"
+SETTINGS = (
+    "task",
+    *_OF_THE_TASK,
+    "allow_slopes",
+    "physics",
+    "guard",
+    "seed",
+    "backend",
+    "precision",
+    "champion",
+)
+_OUR_CONTROLLERS = [f"evogym_search.{n}" for n in ("Oscillator", "Knots", "SharedMlp", "GlobalMlp")]
+
+
+def _check_trusted(config: Config, champion: Champion) -> None:
+    target = champion.controller.get("_target_")
+    has_objects = any(isinstance(value, dict | list) for value in champion.controller.values())
+    if code := config.task.file or (
+        (target not in _OUR_CONTROLLERS or has_objects) and str(target)
+    ):
+        raise ep.InputError(
+            f"evaluating this champion would run the code that it names, {code}."
+            " If you trust it, add --trust-code, or trust_code=True in Python."
+        )
+
+
+def retry(
+    champion: Champion, choices: list[str], changes: dict[str, Any], trust_code: bool
+) -> Champion:
+    """`choices` are Hydra's, such as physics=stiction. The fitness is always the built-in one."""
+    groups = {word.partition("=")[0].partition(".")[0] for word in choices}
+    for key in {*groups, *changes} - set(SETTINGS):
+        raise ep.InputError(f"evaluate cannot change {key}. It can change {', '.join(SETTINGS)}.")
+    saved: dict[str, Any] = champion.config | {"fitness": None, "cases": {}, "backend": "auto"}
+    original = parse_config(saved)
+    if not trust_code:
+        _check_trusted(original, champion)
+    if choices:
+        composed = compose(choices)
+        saved |= {group: composed[group] for group in groups}
+        saved |= dict.fromkeys(_OF_THE_TASK if "task" in groups else ())
+    config = parse_config(saved, changes)
+    config.precision = ep.choose_precision(config.precision)
+
+    robot = Robot(champion.body, champion.connections)
+    own = Inputs(robot, champion.world if original.world else None)
+    if original.world:  # a robot that was drawn in the world gave the spawn
+        original.spawn = champion.spawn.tolist()
+    if "world" in changes:
+        inputs = Inputs(robot, config.world and ep.EvoWorld.from_json(config.world))  # type: ignore[arg-type]
+    else:
+        inputs = own if config.world else Inputs(robot)
+        config.spawn = config.spawn or (original.spawn if config.world else None)
+    with ep.use_precision(config.precision), errors_blamed_on(original.code_sha256 or {}):
+        # The controller goes on reading the observation that it evolved with.
+        controller = build_controller(champion.controller, build_task(original, own)[0])
+        task, _ = build_task(config, inputs)
+        judge = build_judge(config, inputs, task, robot, controller)
+        config.controller = champion.controller
+        identity = champion.id, champion.generation
+        return record_champion(judge, champion.body, champion.params, identity, champion.generation)

@@ -1,0 +1,66 @@
+"""The rows of metrics.csv and individuals.csv."""
+
+from typing import Any
+
+import numpy as np
+
+import evogym_physics as ep
+from evogym_search.evaluation import Evaluation
+from evogym_search.individuals import Candidates, Individuals
+from evogym_search.run.state import SearchState
+
+_FAILURES = [status for status in ep.Status if status >= ep.Status.UNSTABLE]
+
+
+def body_diversity(bodies: np.ndarray) -> float:
+    """The share of cells in which two of the bodies differ, on average."""
+    count = len(bodies)
+    alike = np.stack([(bodies == code).sum(axis=0) for code in np.unique(bodies)]).astype(float)
+    return (
+        float(1 - (alike * (alike - 1)).sum(axis=0).mean() / (count * (count - 1)))
+        if count > 1
+        else 0.0
+    )
+
+
+def generation_row(
+    state: SearchState, scored: Individuals, measures: Evaluation, phase: str
+) -> dict[str, Any]:
+    """For the generation that `state` has just counted."""
+    fitness = scored.fitness[np.isfinite(scored.fitness)]
+    statuses = np.stack([case.status for case in measures.cases])
+    leaders = state.leaders
+    return {
+        "generation": state.generations - 1,
+        "episodes": state.episodes,
+        "env_steps": state.env_steps,
+        "seconds": round(state.seconds, 3),
+        "best_fitness": state.best_fitness,
+        "mean_fitness": fitness.mean() if len(fitness) else np.nan,
+        "best_reward": state.best_reward,
+        "distinct_bodies": len(state.bodies_seen),
+        "body_diversity": round(body_diversity(scored.bodies), 6),
+        "best_body": leaders and leaders.bodies[0],
+        "body_changed_at": leaders and state.body_changed_at,
+        **{f"share_{s.name.lower()}": round(np.mean(statuses == s), 6) for s in _FAILURES},
+        "phase": phase,
+    }
+
+
+def individual_columns(
+    asked: Candidates, scored: Individuals, measures: Evaluation
+) -> dict[str, Any]:
+    parents = [-1] * scored.size if asked.parents is None else asked.parents
+    others = {f"objective_{i}": column for i, column in enumerate(scored.objectives.T) if i > 0}
+    return {
+        "id": scored.ids,
+        "parents": [" ".join(str(int(i)) for i in np.ravel(ids) if i >= 0) for ids in parents],
+        "generation": scored.generations,
+        "operator": np.broadcast_to(asked.operators, scored.size),
+        "body": scored.bodies,
+        "reward": scored.reward,
+        "fitness": scored.fitness,
+        "status": [ep.Status(status).name.lower() for status in measures.status],
+        "steps": measures.steps,
+        **others,
+    }

@@ -1,0 +1,177 @@
+"""evosax's algorithms by name, behind one interface that maximises and never sees a failure."""
+
+import dataclasses
+import difflib
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from numpy.random import Generator
+
+import evogym_physics as ep
+from evogym_search import trees
+from evogym_search.checks import check_number
+
+# As measured on evosax 0.3.2.
+_REFUSED = {
+    "EvoTF_ES": "it needs minutes and gigabytes for a genome of this size. Try LES",
+    "MA_ES": "its matrix update ignores the ranks. Try CMA_ES",
+    "LM_MA_ES": "it turns to NaN even on a sphere. Try Sep_CMA_ES",
+    "iAMaLGaM_Univariate": "it diverges even on a sphere. Try Sep_CMA_ES",
+    "xNES": "it never leaves a diagonal matrix, and is slow. Try SNES",
+    "SV_CMA_ES": "it needs several populations. Try CMA_ES",
+    "SV_Open_ES": "it needs several populations. Try Open_ES",
+    "RandomSearch": "strategy=random does that",
+}
+_NEED_PAIRS = (
+    *("ARS", "ASEBO", "CR_FM_NES", "ESMC", "GuidedES"),
+    *("NoiseReuseES", "Open_ES", "PersistentES", "PGPE"),
+)
+_FULL_MATRIX = "CMA_ES", "CMAAnchoredLES", "ASEBO", "iAMaLGaM_Full"
+_MOST_DIMENSIONS_FOR_A_MATRIX = 5000
+
+
+def _algorithm_class(name: str, key: str) -> type:
+    from evosax.algorithms import algorithms  # slow, and it starts JAX's backend
+
+    usable = {known.lower(): known for known in algorithms}
+    found = usable.get(str(name).lower().replace("-", "_"))
+    if found in _REFUSED:
+        raise ep.InputError(f"{key}: evosax's {found} is not offered: {_REFUSED[found]}.")
+    if found is None:
+        names = [known for known in algorithms if known not in _REFUSED]
+        close = difflib.get_close_matches(str(name), names, n=1)
+        hint = f"Did you mean {close[0]}?" if close else f"Use one of {', '.join(names)}."
+        raise ep.InputError(f"{key}: evosax has no algorithm {name!r}. {hint}")
+    return algorithms[found]
+
+
+def losses_of(fitness: np.ndarray, rng: Generator) -> np.ndarray:
+    """What evosax minimises, along the last axis: finite, failures last, and no two equal.
+
+    Some algorithms turn to NaN on an infinity, and tied ranks upset the weights of others.
+    """
+    is_scored = np.isfinite(fitness)
+    worst = np.min(fitness, axis=-1, where=is_scored, initial=np.inf, keepdims=True)
+    best = np.max(fitness, axis=-1, where=is_scored, initial=-np.inf, keepdims=True)
+    has_any = is_scored.any(axis=-1, keepdims=True)
+    worst, best = np.where(has_any, worst, 0), np.where(has_any, best, 0)
+    scale = np.maximum(best - worst, 1e-3 * np.maximum(abs(worst), 1))
+    filled = np.where(is_scored, fitness, worst - 0.1 * scale)
+    return -filled + 1e-9 * scale * rng.random(fitness.shape)
+
+
+class Algorithm:
+    """Several independent copies of one evosax algorithm, under vmap, on NumPy arrays.
+
+    Args:
+        name: evosax's.
+        population, dimensions: of each copy.
+        std: the first spread of the search, for the algorithms that have one.
+        options: for the algorithm's constructor, such as `optimizer` and `std_schedule`.
+        params: in place of fields of its default parameters.
+        key: the setting to blame in errors.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        population: int,
+        dimensions: int,
+        std: float,
+        options: Mapping[str, Any] | None = None,
+        params: Mapping[str, Any] | None = None,
+        key: str = "strategy",
+    ) -> None:
+        kind = _algorithm_class(name, f"{key}.algorithm")
+        self.name = name = kind.__name__
+        check_number(f"{key}.std", std, 1e-9, 1e9)
+        if population < 4 or (name in _NEED_PAIRS and population % 2):
+            raise ep.InputError(
+                f"{key}: {name} cannot take a population of {population}."
+                f" Give {'an even number, ' * (name in _NEED_PAIRS)}4 or more."
+            )
+        if name in _FULL_MATRIX and dimensions > _MOST_DIMENSIONS_FOR_A_MATRIX:
+            raise ep.InputError(
+                f"{key}: {name} keeps a matrix of {dimensions}² numbers for this genome."
+                " Use Sep_CMA_ES or SNES, or a smaller controller."
+            )
+        self.is_population_based = "population" in inspect.signature(kind.init).parameters  # type: ignore[attr-defined]
+        options = _with_defaults(kind, population, std, dict(options or {}), key)
+        try:
+            self._es = kind(population_size=population, solution=jnp.zeros(dimensions), **options)
+        except (AssertionError, TypeError, ValueError) as error:
+            raise ep.InputError(f"{key}: {name} refuses these settings: {error}") from None
+        self._params = _changed_params(self._es.default_params, std, dict(params or {}), key)
+        self._start, self._ask, self._tell = (
+            jax.jit(jax.vmap(function))
+            for function in (self._start_one, self._ask_one, self._tell_one)
+        )
+
+    def _start_one(self, seed: Array, *start: Array) -> Any:
+        return _strongly_typed(self._es.init(jax.random.key(seed), *start, self._params))
+
+    def _ask_one(self, seed: Array, state: Any) -> tuple[Array, Any]:
+        return _strongly_typed(self._es.ask(jax.random.key(seed), state, self._params))
+
+    def _tell_one(self, seed: Array, vectors: Array, losses: Array, state: Any) -> Any:
+        told, _ = self._es.tell(jax.random.key(seed), vectors, losses, state, self._params)
+        return _strongly_typed(told)
+
+    def start(self, rng: Generator, *start: np.ndarray) -> Any:
+        """From (copies, dimensions) means; if population-based, from populations and losses."""
+        return jax.device_get(self._start(_seeds(rng, start), *start))
+
+    def ask(self, rng: Generator, state: Any) -> tuple[np.ndarray, Any]:
+        """(copies, population, dimensions), and the state to tell."""
+        return jax.device_get(self._ask(_seeds(rng, state), state))
+
+    def tell(self, rng: Generator, vectors: np.ndarray, fitness: np.ndarray, state: Any) -> Any:
+        losses = losses_of(fitness, rng)
+        return jax.device_get(self._tell(_seeds(rng, state), vectors, losses, state))
+
+    def restored(self, saved: Mapping[str, Any]) -> Any:
+        """A state, from the dict that a checkpoint turns it into."""
+        mean = np.zeros((1, self._es.num_dims))
+        population = np.zeros((1, self._es.population_size, self._es.num_dims))
+        start = (population, population[..., 0]) if self.is_population_based else (mean,)
+        return trees.shaped_like(jax.eval_shape(self._start, np.zeros(1, np.uint32), *start), saved)
+
+
+def _seeds(rng: Generator, copies: Any) -> np.ndarray:
+    return rng.integers(2**32, size=trees.length(copies), dtype=np.uint32)
+
+
+def _strongly_typed(tree: Any) -> Any:
+    """A checkpoint forgets weak types, and a resumed run must compute as the first did."""
+    return jax.tree.map(lambda leaf: jnp.array(leaf, jnp.result_type(leaf)), tree)
+
+
+def _with_defaults(
+    kind: type, population: int, std: float, options: dict[str, Any], key: str
+) -> dict[str, Any]:
+    import optax
+
+    accepted = inspect.signature(kind).parameters
+    for name in options:
+        if name not in accepted:
+            known = ", ".join(list(accepted)[2:])
+            raise ep.InputError(f"{key}.options.{name} is not a setting. Use one of {known}.")
+    defaults: dict[str, Any] = {"std_schedule": optax.constant_schedule(std), "subspace_dims": 10}
+    defaults["num_groups"] = next(n for n in range(2, population) if (population - 1) % n == 0)
+    if kind.__name__ in _NEED_PAIRS:  # with evosax's own rates they hardly move
+        defaults["optimizer"] = optax.adam(0.3 * std)
+    return {name: value for name, value in defaults.items() if name in accepted} | options
+
+
+def _changed_params(params: Any, std: float, changes: dict[str, Any], key: str) -> Any:
+    known = [field.name for field in dataclasses.fields(params)]
+    for name, value in changes.items():
+        if name not in known:
+            raise ep.InputError(f"{key}.params.{name} is not a setting. Use one of {known}.")
+        check_number(f"{key}.params.{name}", value, -1e30, 1e30)
+    return params.replace(**({"std_init": std} if "std_init" in known else {}) | changes)

@@ -1,0 +1,92 @@
+"""Tunes the controllers of several bodies at once: a small evosax ES for each, under vmap."""
+
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+import evogym_physics as ep
+from evogym_search import genes, trees
+from evogym_search.checks import check_number
+from evogym_search.genome import Genomes
+from evogym_search.individuals import Candidates, Individuals
+from evogym_search.strategies.algorithms import Algorithm
+
+
+class Tuner:
+    """Each round gives every body `samples` episodes. In the first, one has its given controller.
+
+    Args:
+        controller: the genes to tune.
+        samples, algorithm, std: for each body's ES.
+        key: the setting to blame in errors.
+
+    Attributes:
+        best: for each body, its best evaluation so far. None before the first round has ended.
+        rounds: ended so far.
+    """
+
+    def __init__(
+        self, controller: genes.Genes, samples: int, algorithm: str, std: float, key: str
+    ) -> None:
+        check_number(f"{key}.samples", samples, 4, 2**20, whole=True)
+        self._genes, self._samples = controller, samples
+        self._algorithm = Algorithm(algorithm, samples, genes.dimensions(controller), std, key=key)
+        if self._algorithm.is_population_based:
+            raise ep.InputError(
+                f"{key}.algorithm: {algorithm} cannot start from one controller. Try SNES."
+            )
+        self.best: Individuals | None = None
+        self.rounds = 0
+
+    def begin(
+        self, rng: Generator, genomes: Genomes, parents: np.ndarray, operator: str
+    ) -> Candidates:
+        """The first round, in place of `ask`."""
+        means = genes.to_vectors(self._genes, genomes["controller"], len(parents))
+        self._state, self.best, self.rounds = self._algorithm.start(rng, means), None, 0
+        return self._sampled(rng, genomes, parents, operator, means)
+
+    def ask(self, rng: Generator, operator: str) -> Candidates:
+        assert self.best is not None
+        return self._sampled(rng, self.best.genomes, self.best.ids, operator)
+
+    def _sampled(
+        self,
+        rng: Generator,
+        genomes: Genomes,
+        parents: np.ndarray,
+        operator: str,
+        given: np.ndarray | None = None,
+    ) -> Candidates:
+        vectors, state = self._algorithm.ask(rng, self._state)
+        if given is not None:
+            vectors = np.concatenate([given[:, None], vectors[:, 1:]], axis=1)
+        self._asked = rng, vectors, state
+        rows = np.repeat(np.arange(len(parents)), self._samples)
+        params = genes.from_vectors(self._genes, vectors.reshape(len(rows), -1))
+        return Candidates(
+            {"body": trees.take(genomes["body"], rows), "controller": params},
+            parents[rows],
+            operator,
+        )
+
+    def tell(self, scored: Individuals) -> None:
+        rng, vectors, state = self._asked
+        fitness = scored.fitness.reshape(-1, self._samples)
+        told = self._algorithm.tell(rng, vectors, fitness, state)
+        self._state = trees.where(np.isfinite(fitness).any(axis=1), told, self._state)
+        best = scored.take(np.arange(len(fitness)) * self._samples + fitness.argmax(axis=1))
+        if self.best is not None:
+            best = trees.where(best.fitness > self.best.fitness, best, self.best)
+        self.best, self.rounds = best, self.rounds + 1
+
+    def save(self) -> dict[str, Any] | None:
+        if self.best is None:
+            return None
+        return {"state": self._state, "best": self.best, "rounds": self.rounds}
+
+    def load(self, saved: dict[str, Any] | None) -> None:
+        if saved is not None:
+            self._state = self._algorithm.restored(saved["state"])
+            self.best, self.rounds = Individuals.restored(saved["best"]), int(saved["rounds"])

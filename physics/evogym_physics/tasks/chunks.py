@@ -1,0 +1,89 @@
+"""Running a function over a population in padded chunks of one size, on every core or device.
+
+So a new population size compiles nothing, memory does not grow with the population, and a robot's
+score depends neither on its neighbours nor on the number of devices.
+"""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from typing import Any
+
+import jax
+import numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+from evogym_physics.engine import native
+
+Chunked = Callable[[Any, Any], Any]  # (rows, what they share) -> rows; it must be hashable
+
+_AXIS = "robots"
+
+
+def default_size(backend: str) -> int:
+    return 1024 if jax.default_backend() != "cpu" else 16
+
+
+@lru_cache(maxsize=64)
+def _compiled(function: Chunked, mesh: Mesh | None) -> Chunked:
+    def run_chunk(rows: Any, shared: Any) -> Any:
+        return function(rows, shared)
+
+    if mesh is None:
+        return jax.jit(run_chunk)
+    # Plain jit over sharded rows would silently run all of them on every device.
+    specs = PartitionSpec(_AXIS), PartitionSpec()
+    return jax.jit(
+        jax.shard_map(run_chunk, mesh=mesh, in_specs=specs, out_specs=specs[0], check_vma=False)
+    )
+
+
+def _padded(rows: Any, start: int, size: int) -> Any:
+    def pad(array: np.ndarray) -> np.ndarray:
+        chunk = array[start : start + size]
+        padding = np.zeros((size - len(chunk), *chunk.shape[1:]), chunk.dtype)
+        return np.concatenate([chunk, padding]) if len(padding) else chunk
+
+    return jax.tree.map(pad, rows)
+
+
+def _on_threads(run: Callable[[int], Any], starts: range, threads: int) -> list[Any]:
+    """XLA runs a chunk's small operations one after another, so each core takes its own chunks."""
+    waiting, results, is_float64 = iter(starts), {}, jax.enable_x64.value
+    has_failed = threading.Event()
+
+    def work() -> None:
+        with jax.enable_x64(is_float64), native.sharing_cores():
+            while not has_failed.is_set() and (start := next(waiting, None)) is not None:
+                results[start] = run(start)
+
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            for worker in [pool.submit(work) for _ in range(threads)]:
+                worker.result()
+        finally:
+            has_failed.set()
+    return [results[start] for start in starts]
+
+
+def run_in_chunks(
+    function: Chunked, rows: Any, shared: Any, size: int, keep: Callable[[Any], Any]
+) -> Any:
+    """`rows` are NumPy arrays, for which zeros must be cheap padding. `keep` trims each result."""
+    devices, count = jax.local_devices(), len(jax.tree.leaves(rows)[0])
+    mesh = Mesh(devices, (_AXIS,)) if len(devices) > 1 else None
+    compiled, block = _compiled(function, mesh), size * len(devices)
+    shared = jax.device_put(shared, mesh and NamedSharding(mesh, PartitionSpec()))
+
+    def run(start: int) -> Any:
+        return jax.device_get(keep(compiled(_padded(rows, start, block), shared)))
+
+    starts = range(0, count, block)
+    threads = min(len(starts), native.thread_count())
+    if mesh is None and jax.default_backend() == "cpu" and threads > 1:
+        run(count)  # all padding: compiles once, and not in every thread
+        results = _on_threads(run, starts, threads)
+    else:
+        results = list(map(run, starts))
+    return jax.tree.map(lambda *chunks: np.concatenate(chunks)[:count], *results)
