@@ -70,6 +70,8 @@ def _gather_end_to_end(
     size: int, is_batched: list[bool], values: Array, indices: Array
 ) -> tuple[Array, bool]:
     """The members' values laid end to end need one index each, where vmap's own rule builds two."""
+    if is_batched[0] and values.size > jnp.iinfo(indices.dtype).max:
+        return jax.vmap(_plain_gather, (0, 0 if is_batched[1] else None))(values, indices), True
     if is_batched[0]:
         starts = jnp.arange(size, dtype=indices.dtype) * values.shape[1]
         indices = indices if is_batched[1] else indices[None]
@@ -79,12 +81,17 @@ def _gather_end_to_end(
 
 
 @jax.custom_jvp
-def gather(values: Array, indices: Array) -> Array:
-    """`values[indices]` for one-dimensional values, and indices that are known to be in range."""
+def _gather(values: Array, indices: Array) -> Array:
     return _flat_gather(values, indices)
 
 
-@gather.defjvp
+@_gather.defjvp
 def _differentiate_plainly(primals: tuple, tangents: tuple) -> Any:
     """A custom_vmap has no reverse gradient."""
     return jax.jvp(partial(_plain_gather, indices=primals[1]), primals[:1], tangents[:1])
+
+
+@jax.jit
+def gather(values: Array, indices: Array) -> Array:
+    """`values.ravel()[indices]`, for indices that are known to be in range."""
+    return _gather(values.ravel(), indices)

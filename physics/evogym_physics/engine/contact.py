@@ -4,6 +4,7 @@ A corner p of a cell M is tested against a cell R, for K such candidates at once
 p inside R. Only those go on to the costly part, a block at a time.
 """
 
+from functools import reduce
 from typing import NamedTuple
 
 import jax
@@ -15,7 +16,7 @@ from evogym_physics.constants import PhysicsConstants
 from evogym_physics.engine.batching import gather, repeat
 from evogym_physics.engine.boxes import Boxes, box_around, gap_between
 from evogym_physics.engine.candidates import STATIC, Candidates, Contacts, search
-from evogym_physics.engine.compaction import nth_true, pack
+from evogym_physics.engine.compaction import count_true, nth_true, pack
 from evogym_physics.engine.fusion import stored
 from evogym_physics.engine.vectors import (
     Vectors,
@@ -35,8 +36,10 @@ DISTANCE_TO_SHORT_SIDE = 1000.0
 
 NO_SIDE = -1
 
+# A walker seldom has more at once, once it has left its spawn.
+HITS_IN_A_BLOCK = 8
 
-HITS_IN_A_BLOCK = 16
+_ROWS = np.arange(3)[:, None]  # of a touch: p, A and B
 
 
 class ContactEffects(NamedTuple):
@@ -46,9 +49,10 @@ class ContactEffects(NamedTuple):
 
 
 class Touches(NamedTuple):
-    """Candidates, once each has found its side. Those that found none have no points."""
+    """Candidates, once each has looked for its side. What a candidate lacks is STATIC."""
 
     points: Array  # (3, K) int: p and the side's ends A and B, or STATIC
+    has_side: Array
     velocities: Vectors  # (3, K), of those three
     tangent: Vectors
     push: Array  # N
@@ -92,31 +96,47 @@ def _crosses(segment: Vectors, to_start: Vectors, side: Vectors, shares_an_end: 
     return (meets | shares_an_end) & (abs(turn) >= LEAST_CROSSING)
 
 
-def _distance_and_tangent(to_start: Vectors, side: Vectors) -> tuple[Array, Vectors]:
+def _length_of_side(side: Vectors) -> tuple[Array, Array]:
+    """Its length, and whether it is too short to have a direction. Then the length is 1."""
     is_short = dot(side, side) < SHORTEST_SIDE**2
-    length = jnp.sqrt(jnp.where(is_short, 1, dot(side, side)))
-    distance = jnp.where(is_short, DISTANCE_TO_SHORT_SIDE, abs(cross(to_start, side)) / length)
-    return distance, vectors(side.real / length, side.imag / length)
+    return jnp.sqrt(jnp.where(is_short, 1, dot(side, side))), is_short
 
 
-def _find_sides(contacts: Contacts, at: Vectors, is_hit: Array) -> tuple[Array, Array]:
-    """The side through which each p is pushed out, or NO_SIDE; and how deep each p lies."""
-    to_starts = at[3:] - at[0]
-    sides = stored(jnp.roll(to_starts, -1, axis=0) - to_starts)
-    starts, ends = contacts.points[3:], jnp.roll(contacts.points[3:], -1, axis=0)
-    is_crossed = jnp.array(False)
-    for neighbour, index in zip(at[1:3], contacts.points[1:3], strict=True):
-        shares_an_end = (index != STATIC) & ((index == starts) | (index == ends))
-        is_crossed |= _crosses(neighbour - at[0], to_starts, sides, shares_an_end)
-    distances, _ = _distance_and_tangent(to_starts, sides)
-    distances = jnp.where(contacts.surface_sides, distances, jnp.inf)
-    to_crossed = stored(jnp.where(is_crossed & is_hit, distances, jnp.inf))
+def _distances_to_sides(contacts: Contacts, at: Vectors) -> Array:
+    """(4, K): from p to the line of each of R's sides; infinite unless it is a surface side."""
+    to_starts, to_ends = at[3:] - at[0], jnp.roll(at[3:], -1, axis=0) - at[0]
+    sides = to_ends - to_starts
+    length, is_short = _length_of_side(sides)
+    distances = jnp.where(is_short, DISTANCE_TO_SHORT_SIDE, abs(cross(to_starts, sides)) / length)
+    return jnp.where(contacts.surface_sides, distances, jnp.inf)
 
+
+def _nearest_crossed_side(contacts: Contacts, at: Vectors, distances: Array) -> Array:
+    """The side through which each p is pushed out, or NO_SIDE."""
+    p, points = at[0], contacts.points
     chosen, nearest = jnp.int32(NO_SIDE), jnp.array(jnp.inf)
     for k in (TOP, RIGHT, BOTTOM, LEFT):  # ties go to the earlier
-        chosen = jnp.where(to_crossed[k] < nearest, k, chosen)
-        nearest = jnp.minimum(to_crossed[k], nearest)
-    return chosen, jnp.where(is_hit, distances.min(axis=0), 0)
+        start, end = 3 + k, 3 + (k + 1) % 4
+        to_start, is_crossed = at[start] - p, jnp.array(False)
+        for neighbour in (1, 2):
+            index = points[neighbour]
+            shares_an_end = (index != STATIC) & ((index == points[start]) | (index == points[end]))
+            side = (at[end] - p) - to_start
+            is_crossed |= _crosses(at[neighbour] - p, to_start, side, shares_an_end)
+        is_nearer = is_crossed & (distances[k] < nearest)
+        chosen = jnp.where(is_nearer, k, chosen)
+        nearest = jnp.where(is_nearer, distances[k], nearest)
+    return chosen
+
+
+def _of_side(rows: Array, side: Array) -> Array:
+    """Each contact's entry of (4, K) rows."""
+    return reduce(lambda other, k: jnp.where(side == k, rows[k], other), (1, 2, 3), rows[0])
+
+
+def _ends_of_side(rows: Array, side: Array) -> tuple[Array, Array]:
+    """A's and B's entries of each contact's seven rows."""
+    return _of_side(rows[3:], side), _of_side(rows[3:], (side + 1) & 3)
 
 
 def _touches(
@@ -127,25 +147,31 @@ def _touches(
     constants: PhysicsConstants,
 ) -> Touches:
     at = stored(_at_points(positions, contacts.points, contacts.static_positions))
-    side, depth = _find_sides(contacts, jax.lax.stop_gradient(at), is_hit)
+    distances = stored(_distances_to_sides(contacts, at))
+    side = _nearest_crossed_side(contacts, *jax.lax.stop_gradient((at, distances)))
+    side = stored(jnp.where(is_hit, side, NO_SIDE))
+    has_side = side != NO_SIDE
 
-    # Where p, A and B are among the seven rows of each contact.
-    ends = np.arange(3, dtype=np.int32)[:, None]
-    rows = jnp.where(ends == 0, 0, 3 + ((side + ends - 1) & 3))
-    entries = stored(rows * len(side) + jnp.arange(len(side), dtype=jnp.int32))
-    points = stored(jnp.where(side == NO_SIDE, STATIC, gather(contacts.points.ravel(), entries)))
-    p, a, b = gather(at.ravel(), entries)
-
+    start, end = _ends_of_side(contacts.points, side)
+    ends = jnp.where(has_side, jnp.where(_ROWS == 1, start, end), STATIC)
+    points = stored(jnp.where(_ROWS == 0, jnp.where(is_hit, contacts.points[0], STATIC), ends))
     velocities = _at_points(velocities_true, points, 0.0)
-    distance, tangent = _distance_and_tangent(a - p, b - a)
+
+    a, b = _ends_of_side(at, side)
+    length, _ = _length_of_side(b - a)
+    tangent = stored(vectors((b - a).real / length, (b - a).imag / length))
+    distance = jnp.where(has_side, _of_side(distances, side), 0)
     push = constants.collision_const_obj * (constants.collision_base_dist + distance)
     grip = constants.dynamic_friction_const * push
-    slip = jnp.tanh(dot(tangent, velocities[0]) / jnp.where(grip == 0, 1, grip))
+    # Gathered anew: a gather with two uses would be a kernel of its own.
+    speed = dot(tangent, _at_points(velocities_true, points[0], 0.0))
+    slip = jnp.tanh(speed / jnp.where(grip == 0, 1, grip))
     is_slanted = jnp.array(False)
     if contacts.slanted_sides is not None:
-        is_slanted = jnp.any(contacts.slanted_sides & (side == np.arange(4)[:, None]), axis=0)
+        is_slanted = _of_side(contacts.slanted_sides, side)
     friction = jnp.where(is_slanted, 0, -constants.friction_const * grip * slip)
-    return Touches(points, velocities, tangent, push, friction, is_slanted, depth)
+    depth = jax.lax.stop_gradient(jnp.where(is_hit, reduce(jnp.minimum, distances), 0))
+    return Touches(points, has_side, velocities, tangent, push, friction, is_slanted, depth)
 
 
 def find_touches(
@@ -163,30 +189,31 @@ def add_at_points(totals: Array, points: Array, values: Array) -> Array:
 
 def _pushes(touches: Touches, constants: PhysicsConstants) -> Vectors:
     """(3, K): p is pushed along the normal, and A and B are pushed back by half as much."""
-    is_p = np.arange(3)[:, None] == 0
+    is_p = _ROWS == 0
     damping = constants.collision_vel_damping * dot(touches.normal, touches.velocities)
     along_normal = touches.push + jnp.where(is_p, -damping, damping)
     push = scaled(touches.normal, along_normal) + scaled(touches.tangent, touches.friction)
-    return jnp.where(is_p, push, scaled(push, -0.5))
+    return jnp.where(touches.has_side, jnp.where(is_p, push, scaled(push, -0.5)), 0)
 
 
 def _resolve_block(block: Array, so_far: ContactEffects, fixed: tuple) -> ContactEffects:
-    candidates, are_hits, positions, velocities_true, constants = fixed
+    """Blocks go by a world's own hits, so its forces sum the same in any batch."""
+    candidates, are_hits, hit_count, positions, velocities_true, constants = fixed
     ranks = block * HITS_IN_A_BLOCK + jnp.arange(HITS_IN_A_BLOCK, dtype=jnp.int32)
-    is_hit, slots = ranks < are_hits.total, nth_true(are_hits, ranks)
+    is_hit, slots = ranks < hit_count, nth_true(are_hits, ranks)
 
     def in_slots(table: Array) -> Array:
         starts = np.arange(table.size, dtype=np.int32).reshape(table.shape)[..., :1]
-        return gather(table.ravel(), starts + slots)
+        return gather(table, starts + slots)
 
     hits = jax.tree.map(in_slots, candidates)
     touches = _touches(hits, is_hit, positions, velocities_true, constants)
     pushes = scaled(_pushes(touches, constants), hits.times)
-    met = jnp.where(np.arange(3)[:, None] == 0, hits.points[0], touches.points)
-    met = jnp.where(is_hit & (hits.times == 1), met, STATIC)
+    is_other_object = jnp.broadcast_to(hits.times == 1, touches.points.shape)
+    touching_at_points = so_far.touching.at[touches.points]
     return ContactEffects(
-        add_at_points(so_far.forces, touches.points.T, pushes.T),
-        so_far.touching.at[met].set(True, mode="drop", wrap_negative_indices=False),
+        add_at_points(so_far.forces, touches.points, pushes),
+        touching_at_points.max(is_other_object, mode="drop", wrap_negative_indices=False),
         jnp.maximum(so_far.sink_depth, jnp.max(touches.depth, where=hits.can_sink, initial=0)),
     )
 
@@ -199,9 +226,12 @@ def add_contacts(
     velocities_true: Vectors,
     constants: PhysicsConstants,
 ) -> ContactEffects:
-    are_hits = pack(_are_hits(contacts, positions))
-    most, blocks = (-(-hits // HITS_IN_A_BLOCK) for hits in (len(contacts.times), are_hits.total))
-    fixed = contacts, are_hits, positions, velocities_true, constants
+    are_hits = pack(stored(_are_hits(contacts, positions)))
+    count = count_true(are_hits)
+    most, blocks = (
+        (n + HITS_IN_A_BLOCK - 1) // HITS_IN_A_BLOCK for n in (len(contacts.times), count)
+    )
+    fixed = contacts, are_hits, count, positions, velocities_true, constants
     return repeat(_resolve_block, most, blocks, so_far, fixed)
 
 

@@ -2,31 +2,32 @@
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from evogym_physics.engine.batching import gather
 from evogym_physics.engine.boxes import Boxes, box_around, gap_between
-from evogym_physics.engine.candidates import Candidates, may_fold
+from evogym_physics.engine.candidates import Candidates
+from evogym_physics.engine.compaction import count_true, pack
 from evogym_physics.engine.fusion import stored
+from evogym_physics.engine.pairs import fold_gaps
 from evogym_physics.engine.vectors import Vectors, from_pairs
 from evogym_physics.types import CollisionData
 
 
-def _folds_outnumber_cells(
-    first: Array, second: Array, mask: Array, positions: Vectors, cells: CollisionData
-) -> Array:
-    corners = stored(gather(jax.lax.stop_gradient(positions), cells.boxel_corners.T))
-    low, high = map(stored, box_around(corners))
-    pair = (Boxes(gather(low, cell), gather(high, cell)) for cell in (first, second))
-    touching = jnp.sum(mask & (gap_between(*pair) <= 0), dtype=jnp.int32)
-    return 2 * touching > cells.n_robot_surface_boxels
+def _outnumber_cells(folds: Array, cells: CollisionData) -> Array:
+    return 2 * count_true(pack(folds)) > cells.n_robot_surface_boxels
 
 
 @jax.named_scope("instability")
 def is_unstable(candidates: Candidates, positions: Vectors, cells: CollisionData) -> Array:
     """`is_self_colliding`, from the candidates alone."""
-    first, second = candidates.folds
-    return _folds_outnumber_cells(first, second, candidates.fold_mask, positions, cells)
+    corners = stored(gather(jax.lax.stop_gradient(positions), cells.boxel_corners.T))
+    boxes = stored(jnp.where(np.array([[True], [False]]), *box_around(corners)))  # low, then high
+    count = len(cells.boxel_mask)
+    pair = (Boxes(gather(boxes, cell), gather(boxes, count + cell)) for cell in candidates.folds)
+    touch = gap_between(*pair) <= 0
+    return _outnumber_cells(stored(candidates.fold_mask & touch), cells)
 
 
 def is_self_colliding(positions: Array, collision_data: CollisionData) -> Array:
@@ -35,6 +36,5 @@ def is_self_colliding(positions: Array, collision_data: CollisionData) -> Array:
     True if the ordered pairs of its surface cells that are more than a row or a column apart, and
     whose boxes touch, outnumber those cells.
     """
-    cells = jnp.arange(len(collision_data.boxel_mask))
-    mask, at = may_fold(collision_data), from_pairs(positions)
-    return _folds_outnumber_cells(cells[:, None], cells, mask, at, collision_data)
+    corners = from_pairs(positions)[collision_data.boxel_corners.T]
+    return _outnumber_cells(fold_gaps(corners, collision_data) <= 0, collision_data)

@@ -10,7 +10,7 @@ from jax import Array
 from evogym_physics.constants import LARGEST_COORDINATE, RK4, SYMPLECTIC_EULER
 from evogym_physics.engine import stiction
 from evogym_physics.engine.batching import any_in_batch
-from evogym_physics.engine.candidates import Candidates, search, still_hold, zeros_like_result
+from evogym_physics.engine.candidates import Candidates, search, still_hold
 from evogym_physics.engine.contact import ContactEffects, add_contacts
 from evogym_physics.engine.euler import symplectic_euler
 from evogym_physics.engine.instability import is_unstable
@@ -77,7 +77,7 @@ def _substep(
     system = System(start, now.velocities, forces, springs, points, constants)
     positions, velocities = _INTEGRATORS[constants.integrator](system)
     positions = limit_lengths(positions, points.is_free, spokes, constants)
-    positions = limit_rigid_sides(positions, points.is_free, levels, constants)
+    positions = limit_rigid_sides(positions, levels, constants)
 
     now = now._replace(positions=positions, velocities=velocities)
     if grips is not None and now.friction is not None:
@@ -121,7 +121,8 @@ def _step(
     all_clear = StepReport(no, no, no, jnp.zeros((), goals.dtype), jnp.zeros_like(point_mask))
     expired = None  # with a reach of 0, lists hold nowhere
     if plan.cells is not None:
-        expired = zeros_like_result(lambda: search(start.positions, plan.cells, plan.terrain))
+        shapes = jax.eval_shape(search, start.positions, plan.cells, plan.terrain)
+        expired = jax.tree.map(jnp.zeros_like, shapes)
     (_, end, report), _ = jax.lax.scan(advance, (expired, start, all_clear), length=substeps)
 
     moved = end.as_motion()
@@ -133,9 +134,10 @@ def _step(
 def prepare(plan: Plan) -> Plan:
     state, lengths = plan.state, plan.state.spring_init_rest_length
     spokes = spokes_of(plan.topology, lengths, state.spring_mask)
-    levels = rigid_levels(plan.topology, lengths, state.rigid_spring_mask & state.spring_mask)
+    points, is_rigid = points_of(state), state.rigid_spring_mask & state.spring_mask
+    levels = rigid_levels(plan.topology, lengths, is_rigid, points.is_free)
     stiffness = on_spokes(state.spring_const, spokes)
-    return plan._replace(prepared=JaxTables(points_of(state), spokes, stiffness, levels))
+    return plan._replace(prepared=JaxTables(points, spokes, stiffness, levels))
 
 
 def step(

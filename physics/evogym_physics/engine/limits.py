@@ -5,8 +5,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from evogym_physics.constants import PhysicsConstants, Scalar, default_physics_constants
-from evogym_physics.engine.batching import repeat
-from evogym_physics.engine.fusion import stored
+from evogym_physics.engine.batching import gather, repeat
+from evogym_physics.engine.fusion import stored, sum_over_rows
 from evogym_physics.engine.plan import RigidLevels, Spokes
 from evogym_physics.engine.springs import spokes_of, vectors_to
 from evogym_physics.engine.vectors import (
@@ -20,12 +20,16 @@ from evogym_physics.engine.vectors import (
 from evogym_physics.types import SpringTopology
 
 
-@jax.jit
 def _correction(
-    positions: Vectors, far_ends: Array, initial_lengths: Array, strain: Scalar, gain: Scalar
+    far_ends: Array,
+    initial_lengths: Array,
+    ends: Vectors,
+    positions: Vectors,
+    strain: Scalar,
+    gain: Scalar,
 ) -> Vectors:
-    """How far one spring at each point moves that point."""
-    vector = vectors_to(far_ends, initial_lengths, positions)
+    """How far a spring moves the end that is at `ends`."""
+    vector = vectors_to(far_ends, initial_lengths, ends, positions)
     length = length_of(vector)
     allowed = jnp.clip(length, (1 - strain) * initial_lengths, (1 + strain) * initial_lengths)
     return scaled(vector, jnp.where(initial_lengths > 0, gain * (length - allowed) / length, 0))
@@ -38,53 +42,70 @@ def limit_lengths(
     """All springs at once, from the same positions."""
     limit = constants.length_limit_strain, constants.length_limit_gain
     positions = stored(positions)
-    slots = zip(spokes.far_ends, spokes.initial_lengths, strict=True)
-    first, *rest = (_correction(positions, *slot, *limit) for slot in slots)
-    return where_by_axis(is_free, positions + sum(rest, first), positions)
+    shifts = sum_over_rows(
+        _correction, (spokes.far_ends, spokes.initial_lengths), (positions, positions, *limit)
+    )
+    return where_by_axis(is_free, positions + shifts, positions)
 
 
 def rigid_levels(
-    topology: SpringTopology, initial_lengths: Array, rigid_mask: Array
+    topology: SpringTopology, initial_lengths: Array, rigid_mask: Array, is_free: Array
 ) -> RigidLevels:
-    """Moves each of this body's rigid sides to the earliest level that keeps their order."""
-    springs, points = topology.rigid_schedule, len(topology.point_springs)
+    """Moves each of this body's rigid sides to the earliest level that keeps their order.
+
+    None moves to a later level than the schedule's, so the schedule's shape has room for all.
+    """
+    levels, width = topology.rigid_schedule.shape
+    springs, points = topology.rigid_schedule.ravel(), is_free.shape[1]
+    is_rigid = (springs >= 0) & rigid_mask[springs]
     ends = jnp.stack([topology.a_idx[springs], topology.b_idx[springs]], axis=1)
-    ends = jnp.where(((springs >= 0) & rigid_mask[springs])[:, None], ends, points)  # dropped
+    all_levels, all_points = (jnp.arange(size, dtype=jnp.int32) for size in (levels, points))
 
-    def place(next_level: Array, ends: Array) -> tuple[Array, Array]:
-        level = next_level[ends].max(axis=0)
-        return next_level.at[ends].set(level + 1, mode="drop"), level
+    def place(so_far: tuple[Array, Array], side: tuple[Array, Array]) -> tuple[tuple, Array]:
+        (earliest, filled), (ends, is_rigid) = so_far, side
+        is_open = (all_levels >= gather(earliest, ends).max()) & (filled < width)
+        slot = jnp.min(all_levels * width + filled, where=is_open & is_rigid, initial=len(springs))
+        level = jax.lax.div(slot, jnp.int32(width))
+        is_end = is_rigid & ((all_points == ends[0]) | (all_points == ends[1]))
+        return (jnp.where(is_end, level + 1, earliest), filled + (all_levels == level)), slot
 
-    next_level, level = jax.lax.scan(place, jnp.zeros(points, jnp.int32), ends)
-    nobody = jnp.broadcast_to(jnp.arange(points, dtype=jnp.int32), (len(springs), points))
-    slots = level[:, None], ends
-    lengths = jnp.zeros(nobody.shape, initial_lengths.dtype)
+    earliest, slots = jnp.zeros_like(all_points), springs
+    if levels:
+        start = earliest, jnp.zeros_like(all_levels)
+        (earliest, _), slots = jax.lax.scan(place, start, (ends, is_rigid))
+    placed = jnp.full_like(springs, -1).at[slots].set(springs, mode="drop").reshape(levels, width)
+    a, b, placed = topology.a_idx[placed], topology.b_idx[placed], jnp.tile(placed, 2)
+    near_ends = jnp.hstack([a, b])
     return RigidLevels(
-        partners=nobody.at[slots].set(ends[:, ::-1], mode="drop"),
-        lengths=lengths.at[slots].set(initial_lengths[springs][:, None], mode="drop"),
-        used=next_level.max(),
+        ends=jnp.where(placed >= 0, near_ends, -1),
+        far_ends=jnp.hstack([b, a]),
+        lengths=jnp.where(placed >= 0, initial_lengths[placed], 0),
+        is_free=is_free[:, near_ends].swapaxes(0, 1),
+        used=earliest.max(),
     )
 
 
 def _limit_level(level: Array, positions: Vectors, fixed: tuple) -> Vectors:
-    is_free, levels, limit = fixed
-    partners, lengths = (
+    tables, limit = fixed
+    ends, far_ends, lengths, is_free = (
         jax.lax.dynamic_index_in_dim(table, level, keepdims=False, allow_negative_indices=False)
-        for table in (levels.partners, levels.lengths)
+        for table in tables
     )
-    moved = positions + _correction(positions, partners, lengths, *limit)
-    return where_by_axis(is_free, moved, positions)
+    at = jnp.where(ends >= 0, gather(positions, jnp.maximum(ends, 0)), 0)
+    moved = where_by_axis(is_free, at + _correction(far_ends, lengths, at, positions, *limit), at)
+    return positions.at[ends].set(moved, mode="drop", wrap_negative_indices=False)
 
 
 @jax.named_scope("rigid_limit")
 def limit_rigid_sides(
-    positions: Vectors, is_free: Array, levels: RigidLevels, constants: PhysicsConstants
+    positions: Vectors, levels: RigidLevels, constants: PhysicsConstants
 ) -> Vectors:
     """The sides of RIGID cells one after another, each seeing what the last one did."""
-    if len(levels.partners) == 0:
+    if len(levels.ends) == 0:
         return positions
-    fixed = is_free, levels, (constants.rigid_limit_strain, constants.rigid_limit_gain)
-    return repeat(_limit_level, len(levels.partners), levels.used, positions, fixed)
+    tables = levels.ends, levels.far_ends, levels.lengths, levels.is_free
+    fixed = tables, (constants.rigid_limit_strain, constants.rigid_limit_gain)
+    return repeat(_limit_level, len(levels.ends), levels.used, positions, fixed)
 
 
 def resolve_edge_constraints(
@@ -101,6 +122,6 @@ def resolve_edge_constraints(
     constants = default_physics_constants() if constants is None else constants
     is_free = ~fixed.T & point_mask
     spokes = spokes_of(topology, init_rest_length, spring_mask)
-    levels = rigid_levels(topology, init_rest_length, rigid_spring_mask & spring_mask)
+    levels = rigid_levels(topology, init_rest_length, rigid_spring_mask & spring_mask, is_free)
     limited = limit_lengths(from_pairs(positions), is_free, spokes, constants)
-    return to_pairs(limit_rigid_sides(limited, is_free, levels, constants))
+    return to_pairs(limit_rigid_sides(limited, levels, constants))

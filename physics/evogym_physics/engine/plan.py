@@ -25,10 +25,12 @@ class KernelTables(NamedTuple):
 
 
 class RigidLevels(NamedTuple):
-    """The rigid limit for the JAX backend. In each level a point is on one side at most."""
+    """The rigid limit: E ends of sides in each level. A level has each point once at most."""
 
-    partners: Array  # (levels, P) int: the side's other end, or the point itself
-    lengths: Array  # (levels, P): the side's initial length, or 0
+    ends: Array  # (levels, E) int, or -1 if idle
+    far_ends: Array  # (levels, E) int
+    lengths: Array  # (levels, E): the side's initial length, or 0
+    is_free: Array  # (levels, 2, E) bool
     used: Array  # () int, how many levels
 
 

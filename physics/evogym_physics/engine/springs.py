@@ -9,7 +9,7 @@ from jax.typing import ArrayLike
 
 from evogym_physics.constants import PhysicsConstants
 from evogym_physics.engine.batching import gather
-from evogym_physics.engine.fusion import stored
+from evogym_physics.engine.fusion import stored, sum_over_rows
 from evogym_physics.engine.plan import Spokes
 from evogym_physics.engine.vectors import Vectors, from_pairs, length_of, scaled
 from evogym_physics.errors import InputError
@@ -42,9 +42,11 @@ def on_spokes(spring_values: Array, spokes: Spokes) -> Array:
     return jnp.where(spokes.initial_lengths > 0, gather(spring_values, spokes.springs), 0)
 
 
-def vectors_to(far_ends: Array, initial_lengths: Array, positions: Vectors) -> Vectors:
-    """From each point to its far ends; 1 in an unused slot, so that gradients stay finite."""
-    return jnp.where(initial_lengths > 0, gather(positions, far_ends) - positions, 1)
+def vectors_to(
+    far_ends: Array, initial_lengths: Array, ends: Vectors, positions: Vectors
+) -> Vectors:
+    """Along springs, from the given ends; 1 in an unused slot, so that gradients stay finite."""
+    return jnp.where(initial_lengths > 0, gather(positions, far_ends) - ends, 1)
 
 
 def actuator_goals(initial_lengths: Array, actuator_info: ActuatorInfo, action: ArrayLike) -> Array:
@@ -77,7 +79,7 @@ def springs_towards(
     goals: Array, positions: Vectors, spokes: Spokes, stiffness: Array, constants: PhysicsConstants
 ) -> Springs:
     """Stage 2. The goals are (D, P)."""
-    vectors = stored(vectors_to(spokes.far_ends, spokes.initial_lengths, positions))
+    vectors = stored(vectors_to(spokes.far_ends, spokes.initial_lengths, positions, positions))
     rest_lengths = stored(_rest_lengths(vectors, goals, constants))
     return Springs(spokes.far_ends, vectors, rest_lengths, stiffness)
 
@@ -97,23 +99,31 @@ def update_actuators(
 def springs_of(state: SimState, topology: SpringTopology) -> Springs:
     """With the rest lengths that the state holds."""
     spokes = spokes_of(topology, state.spring_init_rest_length, state.spring_mask)
+    positions = from_pairs(state.positions)
     return Springs(
         spokes.far_ends,
-        vectors_to(spokes.far_ends, spokes.initial_lengths, from_pairs(state.positions)),
+        vectors_to(spokes.far_ends, spokes.initial_lengths, positions, positions),
         on_spokes(state.spring_rest_length, spokes),
         on_spokes(state.spring_const, spokes),
     )
 
 
-@jax.jit
+def _pull(
+    far_ends: Array,
+    vector: Vectors,
+    rest_length: Array,
+    stiffness: Array,
+    velocities: Vectors,
+    time: Array | None,
+) -> Vectors:
+    if time is not None:
+        # Far from the origin, float32 would lose a small shift that was added to a position.
+        vector += scaled(gather(velocities, far_ends) - velocities, time)
+    length = length_of(vector)
+    # XLA gives a quotient that is used twice a kernel of its own, so the product comes last.
+    return scaled(vector, stiffness * ((length - rest_length) / length))
+
+
 def spring_forces(springs: Springs, velocities: Vectors, time: Array | None) -> Vectors:
     """(P,): the pull on each point, once all have moved at these velocities for that time."""
-    # Slot by slot: that makes one kernel, and a sum whose order does not depend on the batch.
-    total = jnp.zeros_like(velocities)
-    for far_ends, vector, rest_length, stiffness in zip(*springs, strict=True):
-        if time is not None:
-            # Far from the origin, float32 would lose a small shift that was added to a position.
-            vector += scaled(gather(velocities, far_ends) - velocities, time)
-        length = length_of(vector)
-        total += scaled(vector, stiffness * ((length - rest_length) / length))
-    return total
+    return sum_over_rows(_pull, springs, (velocities, time))

@@ -16,8 +16,9 @@ import numpy as np
 from jax import Array
 
 from evogym_physics.constants import CELL_SIZE, PhysicsConstants, Scalar
-from evogym_physics.engine.candidates import STATIC, Contacts, static_cells_at
+from evogym_physics.engine.candidates import STATIC, Contacts
 from evogym_physics.engine.contact import add_at_points, find_touches
+from evogym_physics.engine.pairs import static_cells_at
 from evogym_physics.engine.vectors import from_pairs, to_pairs
 from evogym_physics.types import Motion, SimState, StaticColliderData
 
@@ -46,7 +47,8 @@ def _touching(contacts: Contacts, state: SimState, constants: PhysicsConstants) 
     x, u = from_pairs(state.positions), from_pairs(state.velocities_true)
     touches = find_touches(contacts, x, u, constants)
     point, side_start, _ = touches.points
-    points = jnp.where((side_start == STATIC) & ~touches.is_slanted, point, STATIC)
+    is_footing = touches.has_side & (side_start == STATIC) & ~touches.is_slanted
+    points = jnp.where(is_footing, point, STATIC)
     return _Footings(points, to_pairs(touches.normal), touches.push, touches.friction)
 
 
