@@ -1,6 +1,7 @@
-// Bounding boxes, and a tree that finds those that touch a given one.
+// Bounding boxes, and lists of them that are searched a register at a time.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "scene.h"
@@ -10,14 +11,13 @@ namespace evogym {
 struct Box {
   Vec2 low, high;
 
-  Box grown(double margin) const {
-    return {low - Vec2{margin, margin}, high + Vec2{margin, margin}};
-  }
-  bool touches(const Box& other) const {
-    return (low.x <= other.high.x) & (other.low.x <= high.x) & (low.y <= other.high.y) &
-           (other.low.y <= high.y);
-  }
+  Box grown(double margin) const { return {low - margin, high + margin}; }
+  Box joined(const Box& other) const { return {min(low, other.low), max(high, other.high)}; }
+  bool touches(const Box& other) const { return !(less(other.high, low) | less(high, other.low)); }
+  bool contains(const Box& other) const { return !(less(other.low, low) | less(high, other.high)); }
 };
+
+constexpr Box kNowhere{{kInfinity, kInfinity}, {-kInfinity, -kInfinity}};
 
 inline Box box_of(const Cell& cell, const Vec2* position) {
   const Vec2 a = position[cell.corners[0]], b = position[cell.corners[1]];
@@ -25,73 +25,90 @@ inline Box box_of(const Cell& cell, const Vec2* position) {
   return {min(min(a, b), min(c, d)), max(max(a, b), max(c, d))};
 }
 
-// Each node holds four boxes, tested at once. Boxes are grouped in the order given: cells come
-// row by row, so that neighbours in the list are neighbours in space and nothing needs sorting.
-class BoxTree {
+// Rounding keeps the order of numbers, so boxes that touch still do in single precision.
+struct RoundedBox {
+  float low_x, low_y, high_x, high_y;
+
+  RoundedBox(float x, float y) : low_x(x), low_y(y), high_x(x), high_y(y) {}
+  RoundedBox(const Box& box)
+      : low_x(box.low[kX]), low_y(box.low[kY]), high_x(box.high[kX]), high_y(box.high[kY]) {}
+};
+
+// One box in each lane.
+struct BoxLanes {
+  Floats low_x, low_y, high_x, high_y;
+
+  static BoxLanes empty() {
+    const Floats none = Floats{} + std::numeric_limits<float>::quiet_NaN();  // fails every test
+    return {none, none, none, none};
+  }
+  void set(int lane, const RoundedBox& box) {
+    low_x[lane] = box.low_x, low_y[lane] = box.low_y;
+    high_x[lane] = box.high_x, high_y[lane] = box.high_y;
+  }
+  Ints touch(const RoundedBox& box) const {
+    return (low_x <= box.high_x) & (high_x >= box.low_x) & (low_y <= box.high_y) &
+           (high_y >= box.low_y);
+  }
+};
+
+// A run of the scene's cells in groups, each with a box round it. Cells are grouped in the order
+// given: they come row by row, so neighbours in the list are neighbours in space.
+class CellGroups {
  public:
-  void build(const std::vector<Box>& boxes) {
-    level_boxes_ = boxes;
-    nodes_.clear();
-    level_starts_.clear();
-    do {
-      level_starts_.push_back(static_cast<int>(nodes_.size()));
-      add_level();
-    } while (level_boxes_.size() > kTopNodes);
-  }
-
-  // Calls visit(index) for every box that touches the query, in ascending order.
-  template <typename Visit>
-  void for_each_touching(const Box& query, Visit&& visit) const {
-    const Node wide{query.low.x, query.low.y, query.high.x, query.high.y};
-    const int top = static_cast<int>(level_starts_.size()) - 1;
-    for (int node = 0; node < static_cast<int>(level_boxes_.size()); ++node) {
-      descend(top, node, wide, visit);
-    }
-  }
-
- private:
-  // Scanning this many nodes is quicker than another level of unpredictable branches.
-  static constexpr size_t kTopNodes = 12;
-
-  struct Node {
-    Vec4 low_x, low_y, high_x, high_y;
+  struct Group {
+    int first_cell;
+    BoxLanes boxes;
+    Ints corners[4];
+    Floats row, column;
+    Ints is_robot;
   };
 
-  // Packs level_boxes_ into nodes, and replaces them with the boxes of those nodes.
-  void add_level() {
-    const Box nothing{{kInfinity, kInfinity}, {-kInfinity, -kInfinity}};
-    const size_t count = (level_boxes_.size() + 3) / 4;
-    level_boxes_.resize(4 * count, nothing);
-    for (size_t n = 0; n < count; ++n) {
-      const Box* b = &level_boxes_[4 * n];
-      const Vec4 low02(b[0].low, b[2].low), low13(b[1].low, b[3].low);
-      const Vec4 high02(b[0].high, b[2].high), high13(b[1].high, b[3].high);
-      nodes_.push_back(
-          {evens(low02, low13), odds(low02, low13), evens(high02, high13), odds(high02, high13)});
-      level_boxes_[n] = {min(min(b[0].low, b[1].low), min(b[2].low, b[3].low)),
-                         max(max(b[0].high, b[1].high), max(b[2].high, b[3].high))};
-    }
-    level_boxes_.resize(count);
-  }
-
-  template <typename Visit>
-  void descend(int level, int index, const Node& query, Visit& visit) const {
-    const Node& node = nodes_[level_starts_[level] + index];
-    const Vec4 gap = max(max(node.low_x - query.high_x, query.low_x - node.high_x),
-                         max(node.low_y - query.high_y, query.low_y - node.high_y));
-    for (LaneMask hits = kAllLanes & ~less(0.0, gap); hits; hits &= hits - 1) {
-      const int child = 4 * index + first_lane(hits);
-      if (level == 0) {
-        visit(child);
-      } else {
-        descend(level - 1, child, query, visit);
+  // Takes the cells from `first` up to `end`, without their boxes.
+  void assign(const Scene& scene, int first, int end) {
+    end_ = end;
+    groups_.resize((end - first + kSearchLanes - 1) / kSearchLanes);
+    bounds_.assign((groups_.size() + kSearchLanes - 1) / kSearchLanes, BoxLanes::empty());
+    for (Group& group : groups_) {
+      group.first_cell = first;
+      group.boxes = BoxLanes::empty();
+      for (int lane = 0; lane < kSearchLanes && first < end; ++lane) {
+        const Cell& cell = scene.cells[first++];
+        for (int k = 0; k < 4; ++k) group.corners[k][lane] = cell.corners[k];
+        group.row[lane] = cell.row, group.column[lane] = cell.column;
+        group.is_robot[lane] = -cell.is_robot;
       }
     }
   }
 
-  std::vector<Box> level_boxes_;
-  std::vector<Node> nodes_;
-  std::vector<int> level_starts_;
+  // `boxes` has one for each cell of the scene.
+  void set_boxes(const std::vector<Box>& boxes, double margin) {
+    for (size_t g = 0; g < groups_.size(); ++g) {
+      Group& group = groups_[g];
+      Box bound = kNowhere;
+      for (int lane = 0; lane < std::min(kSearchLanes, end_ - group.first_cell); ++lane) {
+        const Box box = boxes[group.first_cell + lane].grown(margin);
+        group.boxes.set(lane, box);
+        bound = bound.joined(box);
+      }
+      bounds_[g / kSearchLanes].set(g % kSearchLanes, bound);
+    }
+  }
+
+  // Calls visit(group) for every group whose box touches the query.
+  template <typename Visit>
+  void for_each_near(const RoundedBox& query, Visit&& visit) const {
+    for (size_t b = 0; b < bounds_.size(); ++b) {
+      for (LaneMask hits = true_lanes(bounds_[b].touch(query)); hits; hits &= hits - 1) {
+        visit(groups_[kSearchLanes * b + first_lane(hits)]);
+      }
+    }
+  }
+
+ private:
+  int end_ = 0;
+  std::vector<Group> groups_;
+  std::vector<BoxLanes> bounds_;
 };
 
 }  // namespace evogym

@@ -22,19 +22,15 @@ struct CellView {
 };
 
 // True, with `view` filled in, if the point lies in the cell or on its boundary.
-inline bool lies_in(Vec2 point, const Cell& cell, const Vec2* position, CellView& view) {
+EVOGYM_INLINE bool lies_in(Vec2 point, const Cell& cell, const Vec2* position, CellView& view) {
+  if (!box_of(cell, position).touches({point, point})) return false;
+
   const Vec4 here(point, point);
   const Vec4 corners02 = Vec4(position[cell.corners[0]], position[cell.corners[2]]) - here;
   const Vec4 corners13 = Vec4(position[cell.corners[1]], position[cell.corners[3]]) - here;
+  const Vec4 corners20 = swap_halves(corners02);
   const Vec4 x = evens(corners02, corners13), y = odds(corners02, corners13);
-  if ((less(0.0, y) == kAllLanes) | (less(y, 0.0) == kAllLanes) | (less(0.0, x) == kAllLanes) |
-      (less(x, 0.0) == kAllLanes)) {
-    return false;
-  }
-
-  const Vec4 corners20 = lows(highs(corners02, corners02), corners02);
-  const Vec4 next_x = evens(corners13, corners20), next_y = odds(corners13, corners20);
-  const Vec4 side_x = next_x - x, side_y = next_y - y;
+  const Vec4 side_x = evens(corners13, corners20) - x, side_y = odds(corners13, corners20) - y;
   view = {x, y, side_x, side_y, x * side_y - y * side_x};
 
   // The diagonal from top left to bottom right cuts the cell into two triangles.
@@ -43,88 +39,110 @@ inline bool lies_in(Vec2 point, const Cell& cell, const Vec2* position, CellView
   return !(less(0.0, turn) & 0b0110) | !(less(turn, 0.0) & 0b1001);
 }
 
-// The sides that the segment from the point to its neighbour crosses.
-inline LaneMask crossed_sides(const CellView& view, const Cell& cell, int neighbour, Vec2 segment) {
-  const Vec4 turn = segment.x * view.side_y - segment.y * view.side_x;
-  const Vec4 along_segment = view.area / turn;
-  const Vec4 along_side = (view.x * segment.y - view.y * segment.x) / turn;
+// Which of the segments from point p to four of its neighbours cross one side of the cell.
+EVOGYM_INLINE LaneMask crossing_segments(int p, const int* neighbours, const Cell& cell,
+                                         const CellView& view, int side, const Vec2* position) {
+  const Vec4 here(position[p], position[p]);
+  const Vec4 segments02 = Vec4(position[neighbours[0]], position[neighbours[2]]) - here;
+  const Vec4 segments13 = Vec4(position[neighbours[1]], position[neighbours[3]]) - here;
+  const Vec4 x = evens(segments02, segments13), y = odds(segments02, segments13);
+  const Vec4 turn = x * view.side_y[side] - y * view.side_x[side];
+  const Vec4 along_segment = view.area[side] / turn;
+  const Vec4 along_side = (view.x[side] * y - view.y[side] * x) / turn;
   LaneMask misses =
       less(min(along_segment, along_side), 0.0) | less(1.0, max(along_segment, along_side));
-  // A side that ends at the neighbour meets the segment exactly, whatever rounding says.
-  for (int k = 0; k < 4; ++k) {
-    if (cell.corners[k] == neighbour) misses &= ~(1u << k | 1u << (k + 3) % 4);
-  }
-  const LaneMask parallel = less(max(turn, 0.0 - turn), kLeastCrossing);
-  return kAllLanes & ~(misses | parallel);
+  // A segment that ends on an end of the side meets it exactly, whatever rounding says.
+  misses &= ~(matches(neighbours, cell.corners[side]) |
+              matches(neighbours, cell.corners[(side + 1) % 4]));
+  return kAllLanes & ~(misses | less(abs(turn), kLeastCrossing));
 }
 
+// `sides` must not be empty.
 inline int nearest_side(LaneMask sides, const double* distance) {
-  int nearest = -1;
-  for (int side : {2, 1, 0, 3}) {  // ties go to the top, then right, bottom and left
-    if ((sides >> side & 1) && (nearest < 0 || distance[side] < distance[nearest])) nearest = side;
+  int nearest = first_lane(sides);
+  // Ties go to the top, then right, bottom and left: to the later side, unless that is side 3.
+  for (sides &= sides - 1; sides; sides &= sides - 1) {
+    const int side = first_lane(sides);
+    const bool wins =
+        side < 3 ? distance[side] <= distance[nearest] : distance[side] < distance[nearest];
+    nearest = wins ? side : nearest;
   }
   return nearest;
 }
 
-// Pushes point p out through the side from a to b, `times` over.
-inline void push_out(int p, int a, int b, Vec2 tangent, double depth, double times, Scene& scene) {
-  const Constants& c = scene.constants;
-  const Vec2* velocity = scene.true_velocity.data();
-  const Vec2 normal{tangent.y, -tangent.x};
-  const double push = c.collision_const_obj * (c.collision_base_dist + depth);
-  const double grip = c.dynamic_friction_const * push;
-  const double slip = grip != 0 ? std::tanh(dot(tangent, velocity[p]) / grip) : 0;
-  const Vec2 friction = -c.friction_const * grip * slip * tangent;
-
-  auto damping = [&](int point) { return c.collision_vel_damping * dot(normal, velocity[point]); };
-  scene.held_force[p] += times * ((push - damping(p)) * normal + friction);
-  scene.held_force[a] -= times / 2 * ((push + damping(a)) * normal + friction);
-  scene.held_force[b] -= times / 2 * ((push + damping(b)) * normal + friction);
+// Friction's argument is nearly always small. There the series is exact to the last place.
+inline double quick_tanh(double x) {
+  const double s = x * x;
+  if (!(s < 1. / 1024)) return std::tanh(x);
+  return x + x * s * ((-1. / 3 + s * (2. / 15)) + s * s * (-17. / 315 + s * (62. / 2835)));
 }
 
-inline void resolve_contact(int p, const Cell& cell, const CellView& view, Scene& scene,
-                            Report& report) {
+// Pushes point p out through the side from a to b, `times` over.
+EVOGYM_INLINE void push_out(int p, int a, int b, Vec2 tangent, double depth, double times,
+                            Scene& scene) {
+  const Constants& c = scene.constants;
+  const Vec2* velocity = scene.true_velocity.data();
+  const Vec2 normal{tangent[kY], -tangent[kX]};
+  const double push = c.collision_const_obj * (c.collision_base_dist + depth);
+  const double grip = c.dynamic_friction_const * push;
+  const double slip = grip != 0 ? quick_tanh(dot(tangent, velocity[p]) / grip) : 0;
+  const Vec2 force = push * normal - c.friction_const * grip * slip * tangent;
+
+  const Vec2 damper = c.collision_vel_damping * normal;
+  scene.held_force[p] += times * (force - dot(normal, velocity[p]) * damper);
+  for (int end : {a, b}) {
+    if (end >= scene.live_points) continue;
+    scene.held_force[end] -= times / 2 * (force + dot(normal, velocity[end]) * damper);
+  }
+}
+
+EVOGYM_INLINE void resolve_contact(int p, const Cell& cell, const CellView& view, Scene& scene,
+                                   Report& report) {
   const Corner& corner = scene.corners[p];
-  const Vec4 lengths = sqrt(view.side_x * view.side_x + view.side_y * view.side_y);
-  const Vec4 distances = max(view.area, 0.0 - view.area) / lengths;
-  double distance[4];
-  for (int k = 0; k < 4; ++k) {
-    distance[k] = lengths[k] < kShortestSide ? kDistanceToShortSide : distances[k];
-  }
-
   const bool is_own = corner.object == cell.object;
-  scene.touching[p] |= !is_own;
-  if (const int side = nearest_side(cell.surface_sides, distance);
-      side >= 0 && corner.is_robot && !is_own) {
-    report.sink_depth = std::max(report.sink_depth, distance[side]);
-  }
+  scene.touching[p].is_set |= !is_own;
+  if (cell.surface_sides == 0) return;
 
-  // Each surface cell at the point is tested, and most often all choose the same side.
-  int times[4] = {};
-  for (int m = 0; m < corner.cell_count; ++m) {
-    LaneMask crossed = 0;
-    for (int neighbour : corner.neighbours[m]) {
-      crossed |=
-          crossed_sides(view, cell, neighbour, scene.position[neighbour] - scene.position[p]);
-    }
-    const int side = nearest_side(crossed & cell.surface_sides, distance);
-    if (side >= 0) times[side] += is_own ? 2 : 1;
+  const Vec4 lengths = sqrt(view.side_x * view.side_x + view.side_y * view.side_y);
+  const Vec4 distances = abs(view.area) / lengths;
+  double distance[4] = {distances[0], distances[1], distances[2], distances[3]};
+  for (LaneMask sides = less(lengths, kShortestSide); sides; sides &= sides - 1) {
+    distance[first_lane(sides)] = kDistanceToShortSide;
   }
-  for (int side = 0; side < 4; ++side) {
-    if (times[side] == 0) continue;
-    scene.touching[cell.corners[side]] |= !is_own;
-    scene.touching[cell.corners[(side + 1) % 4]] |= !is_own;
-    const Vec2 tangent = 1 / lengths[side] * Vec2{view.side_x[side], view.side_y[side]};
-    push_out(p, cell.corners[side], cell.corners[(side + 1) % 4], tangent, distance[side],
-             times[side], scene);
+  const int nearest = nearest_side(cell.surface_sides, distance);
+  if (corner.is_robot && !is_own)
+    report.sink_depth = std::max(report.sink_depth, distance[nearest]);
+
+  // Each surface cell at the point takes the nearest side that it crosses: most often the first
+  // that is tried. Bit 2m stands for cell m, as do neighbours 2m and 2m + 1.
+  unsigned undecided = 0b01010101 >> 2 * (4 - corner.cell_count);
+  LaneMask untried = cell.surface_sides;
+  for (int side = nearest;; side = nearest_side(untried, distance)) {
+    const Vec2* position = scene.position.data();
+    LaneMask crossing = crossing_segments(p, corner.neighbours, cell, view, side, position);
+    if (corner.cell_count > 2) {
+      crossing |= crossing_segments(p, corner.neighbours + 4, cell, view, side, position) << 4;
+    }
+    if (const unsigned takers = (crossing | crossing >> 1) & undecided) {
+      const int a = cell.corners[side], b = cell.corners[(side + 1) % 4];
+      const Vec2 tangent = Vec2{view.side_x[side], view.side_y[side]} / lengths[side];
+      push_out(p, a, b, tangent, distance[side], __builtin_popcount(takers) << is_own, scene);
+      scene.touching[a].is_set |= !is_own;
+      scene.touching[b].is_set |= !is_own;
+      undecided &= ~takers;
+    }
+    untried &= ~(1u << side);
+    if (!undecided || !untried) return;
   }
 }
 
 inline void find_contact_forces(const Candidates& candidates, Scene& scene, Report& report) {
-  // What terrain points collect after these is never read.
+  // What points collect after the live ones is never read.
   std::copy(scene.external_force.begin(), scene.external_force.end(), scene.held_force.begin());
   const Vec2* position = scene.position.data();
-  for (int p = 0; p < scene.moving_points; ++p) scene.touching[p] |= position[p].y < 0;
+  if (candidates.is_near_floor) {
+    for (int p = 0; p < scene.live_points; ++p) scene.touching[p].is_set |= position[p][kY] < 0;
+  }
   for (const auto [point, cell] : candidates.contacts) {
     CellView view;
     if (lies_in(position[point], scene.cells[cell], position, view)) {

@@ -7,29 +7,33 @@
 
 namespace evogym {
 
-inline Vec2 floor_force(const Constants& c, double height, Vec2 velocity) {
-  if (!(height < 0)) return {0, 0};
-  const double push = -c.collision_const_ground * height;
+inline Vec2 floor_force(const Constants& c, Vec2 position, Vec2 velocity) {
+  if (!(position[kY] < 0)) return Vec2{};
+  const double push = -c.collision_const_ground * position[kY];
   const double grip = c.dynamic_friction_const * push;
-  return {-c.ground_friction_const * grip * std::tanh(grip * velocity.x),
-          push - c.ground_vel_damping * velocity.y};
+  return Vec2{-c.ground_friction_const * grip * std::tanh(grip * velocity[kX]),
+              push - c.ground_vel_damping * velocity[kY]};
 }
 
+inline bool is_below_floor(Vec4 two_positions) { return less(two_positions, 0.0) & 0b1010; }
+
+// Without kHasFloor it is for points that are known to be above the floor plane.
+template <bool kHasFloor>
 class Acceleration {
  public:
   explicit Acceleration(const Scene& scene)
       : drag_(scene.constants.viscous_drag),
-        gravity_({0, scene.constants.gravity}, {0, scene.constants.gravity}),
+        gravity_(Vec2{0, scene.constants.gravity}, Vec2{0, scene.constants.gravity}),
         constants_(scene.constants),
         held_force_(scene.held_force.data()),
         inverse_mass_(scene.inverse_mass.data()) {}
 
   // Of the points p and p + 1, at positions x and velocities v.
-  Vec4 operator()(int p, Vec4 spring_pull, Vec4 x, Vec4 v) const {
+  EVOGYM_INLINE Vec4 operator()(size_t p, Vec4 spring_pull, Vec4 x, Vec4 v) const {
     Vec4 force = spring_pull + Vec4::load(held_force_ + p) - drag_ * v;
-    if (less(x, 0.0) & 0b1010) {
-      force = force + Vec4(floor_force(constants_, x[1], {v[0], v[1]}),
-                           floor_force(constants_, x[3], {v[2], v[3]}));
+    if (kHasFloor && is_below_floor(x)) {
+      force = force + Vec4(floor_force(constants_, x.low(), v.low()),
+                           floor_force(constants_, x.high(), v.high()));
     }
     return force * Vec4::load(inverse_mass_ + p) - gravity_;
   }

@@ -9,40 +9,84 @@
 
 namespace evogym {
 
-// All springs at once: lengths are taken from `before`, a scratch copy of the positions.
-inline void limit_lengths(Scene& scene, std::vector<Vec2>& before) {
-  before.assign(scene.position.begin(), scene.position.begin() + scene.moving_points);
-  const Vec2* const from = before.data();
-  const Vec2* const mobility = scene.mobility.data();
-  Vec2* const position = scene.position.data();
-  const SpringPair* pairs = scene.springs.data();
-  for (const LengthBands& band : scene.bands) {
-    auto vectors = [&](int i) {
-      return Vec4(from[pairs[0].a[i]], from[pairs[1].a[i]]) -
-             Vec4(from[pairs[0].b[i]], from[pairs[1].b[i]]);
-    };
-    const Vec4 springs02 = vectors(0), springs13 = vectors(1);
-    const Vec4 x = evens(springs02, springs13), y = odds(springs02, springs13);
-    const Vec4 squared = x * x + y * y;
-    LaneMask outside =
-        less(squared, band.shortest * band.shortest) | less(band.longest * band.longest, squared);
-    if (outside) {
-      const Vec4 length = sqrt(squared);
-      const Vec4 excess = length - min(max(length, band.shortest), band.longest);
-      const Vec4 scale = scene.constants.length_limit_gain * excess / length;
-      Vec2 shifts[4];  // for springs 0, 2, 1 and 3
-      (evens(scale, scale) * springs02).store(shifts);
-      (odds(scale, scale) * springs13).store(shifts + 2);
-      for (; outside; outside &= outside - 1) {
-        const int lane = first_lane(outside), pair = lane / 2, i = lane % 2;
-        const int a = pairs[pair].a[i], b = pairs[pair].b[i];
-        position[a] -= shifts[2 * i + pair] * mobility[a];
-        position[b] += shifts[2 * i + pair] * mobility[b];
+// All springs at once: every length is taken before any point moves.
+class LengthLimit {
+ public:
+  void fit(const Scene& scene) {
+    rings_.resize(scene.rings.size());
+    loose_springs_.resize(scene.loose_springs.size());
+  }
+
+  void apply(Scene& scene) {
+    const auto* rings_end = find_strained(scene.rings, scene, rings_.data());
+    const auto* loose_end = find_strained(scene.loose_springs, scene, loose_springs_.data());
+    relieve(rings_.data(), rings_end, scene);
+    relieve(loose_springs_.data(), loose_end, scene);
+  }
+
+ private:
+  // A quad with a spring outside its band.
+  template <typename Quad>
+  struct Strained {
+    Vec4 springs02, springs13;
+    const Quad* quad;
+  };
+
+  template <typename Quad>
+  static Strained<Quad>* find_strained(const std::vector<Quad>& quads, const Scene& scene,
+                                       Strained<Quad>* next) {
+    const Vec2* const position = scene.position.data();
+    for (const Quad& quad : quads) {
+      auto two = [&](int i) {
+        return Vec4(quad.points[i].in(position), quad.points[i + 2].in(position));
+      };
+      const Vec4 points02 = two(0), points13 = two(1);
+      Vec4 springs02, springs13;
+      if constexpr (Quad::kIsRing) {
+        springs02 = points02 - points13, springs13 = points13 - swap_halves(points02);
+      } else {
+        springs02 = points02 - two(4), springs13 = points13 - two(5);
+      }
+      const Vec4 x = evens(springs02, springs13), y = odds(springs02, springs13);
+      if (less(quad.bands.half_width, abs(x * x + (y * y - quad.bands.middle)))) {
+        *next++ = {springs02, springs13, &quad};
       }
     }
-    pairs += 2;
+    return next;
   }
-}
+
+  template <typename Quad>
+  static void relieve(const Strained<Quad>* strained, const Strained<Quad>* end, Scene& scene) {
+    const Vec4 gain = scene.constants.length_limit_gain;
+    const Vec2* const mobility = scene.mobility.data();
+    Vec2* const position = scene.position.data();
+    for (; strained != end; ++strained) {
+      const Quad& quad = *strained->quad;
+      const Vec4 length = sqrt(squared_lengths(strained->springs02, strained->springs13));
+      const Vec4 scale =
+          gain * (length - min(max(length, quad.bands.shortest), quad.bands.longest)) / length;
+      const Vec4 shifts02 = evens(scale, scale) * strained->springs02;
+      const Vec4 shifts13 = odds(scale, scale) * strained->springs13;
+      auto move_two = [&](int i, Vec4 shifts) {
+        const PointRef first = quad.points[i], second = quad.points[i + 2];
+        first.in(position) += shifts.low() * first.in(mobility);
+        second.in(position) += shifts.high() * second.in(mobility);
+      };
+      if constexpr (Quad::kIsRing) {
+        move_two(0, swap_halves(shifts13) - shifts02);
+        move_two(1, shifts02 - shifts13);
+      } else {
+        move_two(0, 0.0 - shifts02);
+        move_two(1, 0.0 - shifts13);
+        move_two(4, shifts02);
+        move_two(5, shifts13);
+      }
+    }
+  }
+
+  std::vector<Strained<Ring>> rings_;
+  std::vector<Strained<LooseSprings>> loose_springs_;
+};
 
 // One side after another, each seeing what the last one did.
 inline void limit_rigid_sides(Scene& scene) {
@@ -50,16 +94,14 @@ inline void limit_rigid_sides(Scene& scene) {
   const Vec2* const mobility = scene.mobility.data();
   Vec2* const position = scene.position.data();
   for (const RigidSide& side : scene.rigid_sides) {
-    const Vec2 vector = position[side.a] - position[side.b];
+    const Vec2 vector = side.a.in(position) - side.b.in(position);
     const double squared = dot(vector, vector);
-    if ((squared >= side.shortest * side.shortest) & (squared <= side.longest * side.longest)) {
-      continue;
-    }
-    const double length = std::sqrt(squared);
-    const double excess = length - std::min(std::max(length, side.shortest), side.longest);
-    const Vec2 shift = gain * excess / length * vector;
-    position[side.a] -= shift * mobility[side.a];
-    position[side.b] += shift * mobility[side.b];
+    if (__builtin_expect(!(std::abs(squared - side.middle) > side.half_width), true)) continue;
+    // The root and the division do not wait for each other.
+    const double limit = squared < side.middle ? side.shortest : side.longest;
+    const double scale = gain - gain * limit / squared * std::sqrt(squared);
+    side.a.in(position) -= scale * (vector * side.a.in(mobility));
+    side.b.in(position) += scale * (vector * side.b.in(mobility));
   }
 }
 

@@ -8,85 +8,90 @@
 
 namespace evogym {
 
-class SpringPass {
- public:
-  // Where to put each point's positions and find its pulls. Good until the next call.
-  struct Points {
-    Vec4 *staged, *pull;
+// The staged points as the integrators see them, two at a time: p and p + 1.
+struct StagedPairs {
+  StagedPoint* points;
 
-    // All three take two points at a time: p and p + 1.
-    void place(int p, Vec4 earlier, Vec4 later) const {
-      staged[p] = lows(earlier, later);
-      staged[p + 1] = highs(earlier, later);
-      pull[p] = pull[p + 1] = 0.0;
-    }
-    Vec4 earlier_pull(int p) const { return lows(pull[p], pull[p + 1]); }
-    Vec4 later_pull(int p) const { return highs(pull[p], pull[p + 1]); }
-  };
-
-  Points points(const Scene& scene) {
-    staged_.resize(scene.moving_points);
-    pull_.resize(scene.moving_points);
-    work_.resize(scene.springs.size());
-    return {staged_.data(), pull_.data()};
+  void place(size_t p, Vec4 earlier, Vec4 later) const {
+    points[p] = {lows(earlier, later), 0.0};
+    points[p + 1] = {highs(earlier, later), 0.0};
   }
-
-  // With kSetsRestLengths, rest lengths are first set from the earlier positions.
-  template <bool kSetsRestLengths>
-  void run(const Scene& scene) {
-    const Vec4 convergence = scene.constants.actuator_convergence;
-    const SpringPair* const springs = scene.springs.data();
-    const Vec4* const staged = staged_.data();
-    Vec4* const pull = pull_.data();
-    Work* const work = work_.data();
-
-    auto measure = [&](int i) {
-      const SpringPair& pair = springs[i];
-      const Vec4 first = staged[pair.a[0]] - staged[pair.b[0]];
-      const Vec4 second = staged[pair.a[1]] - staged[pair.b[1]];
-      const Vec4 x = evens(first, second), y = odds(first, second);
-      work[i].first = first;
-      work[i].second = second;
-      work[i].length = sqrt(x * x + y * y);
-    };
-    auto stretch = [&](int i) {
-      const Vec4 length = work[i].length;
-      if constexpr (kSetsRestLengths) {
-        const Vec4 present = lows(length, length);
-        work[i].rest = present + convergence * (springs[i].goal - present);
-      }
-      work[i].scale = springs[i].stiffness * (length - work[i].rest) / length;
-    };
-    auto spread = [&](int i) {
-      const int a0 = springs[i].a[0], b0 = springs[i].b[0];
-      const int a1 = springs[i].a[1], b1 = springs[i].b[1];
-      const Vec4 scale = work[i].scale;
-      const Vec4 first = evens(scale, scale) * work[i].first;
-      const Vec4 second = odds(scale, scale) * work[i].second;
-      pull[a0] = pull[a0] - first;
-      pull[b0] = pull[b0] + first;
-      pull[a1] = pull[a1] - second;
-      pull[b1] = pull[b1] + second;
-    };
-
-    // Each phase runs a few pairs behind the last, so that none waits for a root or a division.
-    constexpr int kLag = 3;
-    const int count = static_cast<int>(scene.springs.size());
-    for (int i = 0; i < count + 2 * kLag; ++i) {
-      if (i < count) measure(i);
-      if (i >= kLag && i < count + kLag) stretch(i - kLag);
-      if (i >= 2 * kLag) spread(i - 2 * kLag);
-    }
-  }
-
- private:
-  struct Work {
-    Vec4 first, second;  // the two springs' vectors
-    Vec4 length, rest, scale;
-  };
-
-  std::vector<Vec4> staged_, pull_;
-  std::vector<Work> work_;
+  Vec4 earlier_position(size_t p) const { return lows(points[p].position, points[p + 1].position); }
+  Vec4 later_position(size_t p) const { return highs(points[p].position, points[p + 1].position); }
+  Vec4 earlier_pull(size_t p) const { return lows(points[p].pull, points[p + 1].pull); }
+  Vec4 later_pull(size_t p) const { return highs(points[p].pull, points[p + 1].pull); }
 };
+
+// Element 0 of each pair is for springs 0 and 1, and element 1 for springs 2 and 3.
+struct QuadShape {
+  Vec4 vectors[4];
+  Vec4 lengths[2];
+};
+
+// The roots must be the correctly rounded ones, so that a spring at rest pulls with exactly
+// nothing. With a series in their place, Catcher's falling package drifts by a bit and hits its peg
+// otherwise.
+template <typename Quad>
+EVOGYM_INLINE QuadShape measure(const Quad& quad) {
+  QuadShape shape;
+  for (int j = 0; j < 4; ++j) {
+    shape.vectors[j] = quad.staged[j]->position - quad.staged[Quad::far_end(j)]->position;
+  }
+  shape.lengths[0] = sqrt(squared_lengths(shape.vectors[0], shape.vectors[1]));
+  shape.lengths[1] = sqrt(squared_lengths(shape.vectors[2], shape.vectors[3]));
+  return shape;
+}
+
+template <bool kSetsRestLengths, typename Quad>
+EVOGYM_INLINE void spread(Quad& quad, const QuadShape& shape, Vec4 convergence) {
+  const Vec4* const lengths = shape.lengths;
+  if constexpr (kSetsRestLengths) {
+    for (int half = 0; half < 2; ++half) {
+      const Vec4 present = lows(lengths[half], lengths[half]);
+      quad.rest[half] = present + convergence * (quad.goal[half] - present);
+    }
+  }
+  // Each spring's push over its length. The divider is the bottleneck, so one division does for
+  // two.
+  const Vec4 inverse = 1.0 / (lengths[0] * lengths[1]);
+  const Vec4 first = quad.stiffness[0] * lengths[1] * (quad.rest[0] - lengths[0]) * inverse;
+  const Vec4 second = quad.stiffness[1] * lengths[0] * (quad.rest[1] - lengths[1]) * inverse;
+  const Vec4 pushes[4] = {
+      evens(first, first) * shape.vectors[0], odds(first, first) * shape.vectors[1],
+      evens(second, second) * shape.vectors[2], odds(second, second) * shape.vectors[3]};
+  for (int j = 0; j < 4; ++j) {
+    Vec4& near = quad.staged[j]->pull;
+    if constexpr (Quad::kIsRing) {
+      near = near + pushes[j] - pushes[(j + 3) % 4];
+    } else {
+      Vec4& far = quad.staged[Quad::far_end(j)]->pull;
+      near = near + pushes[j];
+      far = far - pushes[j];
+    }
+  }
+}
+
+// Each quad is measured one turn ahead, so that nothing waits for its roots. Longer pipelines,
+// which go through memory, were no faster.
+template <bool kSetsRestLengths, typename Quad>
+EVOGYM_INLINE void add_pulls(std::vector<Quad>& quads, Vec4 convergence) {
+  if (quads.empty()) return;
+  Quad* quad = quads.data();
+  QuadShape shape = measure(*quad);
+  for (Quad* const last = &quads.back(); quad != last; ++quad) {
+    const QuadShape next = measure(quad[1]);
+    spread<kSetsRestLengths>(*quad, shape, convergence);
+    shape = next;
+  }
+  spread<kSetsRestLengths>(*quad, shape, convergence);
+}
+
+// With kSetsRestLengths, rest lengths are first set from the earlier positions.
+template <bool kSetsRestLengths>
+__attribute__((noinline)) void add_spring_pulls(Scene& scene) {
+  const Vec4 convergence = scene.constants.actuator_convergence;
+  add_pulls<kSetsRestLengths>(scene.rings, convergence);
+  add_pulls<kSetsRestLengths>(scene.loose_springs, convergence);
+}
 
 }  // namespace evogym

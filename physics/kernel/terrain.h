@@ -13,23 +13,27 @@ namespace evogym {
 
 class NearbyTerrain {
  public:
-  // Replaces the scene's terrain with the static cells within `reach` of the boxes.
+  // For a scene that has no terrain yet.
+  template <typename Real>
+  void reset(const Terrain<Real>& terrain, const Scene& scene) {
+    cells_.reset(terrain.cells.size);
+    points_.reset(terrain.points.size);
+    covered_.assign(scene.moving_cells, kNowhere);
+  }
+
+  // Adds the static cells within `reach` of the moving cells' boxes that the scene still lacks.
   template <typename Real>
   void gather(const Terrain<Real>& terrain, const std::vector<Box>& boxes, double reach,
               Scene& scene) {
-    scene.cells.resize(scene.moving_cells);
-    scene.corners.resize(scene.moving_points);
-    scene.position.resize(scene.moving_points);
-    cells_.reset(terrain.cells.size);
-    points_.reset(terrain.points.size);
-
     // The slack covers float32 terrain, whose corners lie a rounding error off the lattice.
-    const double margin = reach + 0.01 * terrain.cell_size;
+    const double margin = reach + kLeeway + 0.01 * terrain.cell_size;
     const double cells_per_unit = 1 / terrain.cell_size;
-    for (const Box& box : boxes) {
-      const Box near = box.grown(margin);
-      const Range columns = range(near.low.x, near.high.x, cells_per_unit, terrain.columns);
-      const Range rows = range(near.low.y, near.high.y, cells_per_unit, terrain.rows);
+    for (int c = 0; c < scene.moving_cells; ++c) {
+      if (covered_[c].contains(boxes[c])) continue;
+      covered_[c] = boxes[c].grown(kLeeway);
+      const Box near = boxes[c].grown(margin);
+      const Range columns = range(near.low[kX], near.high[kX], cells_per_unit, terrain.columns);
+      const Range rows = range(near.low[kY], near.high[kY], cells_per_unit, terrain.rows);
       if (rows.first == rows.end) continue;
       for (int64_t column = columns.first; column < columns.end; ++column) {
         for (int64_t row = rows.first; row < rows.end; ++row) {
@@ -38,12 +42,15 @@ class NearbyTerrain {
         }
       }
     }
-    scene.true_velocity.resize(scene.position.size(), {0, 0});
+    scene.true_velocity.resize(scene.position.size());
     scene.held_force.resize(scene.position.size());
     scene.touching.resize(scene.position.size());
   }
 
  private:
+  // World units. How far a cell may move before the terrain round it is looked up again.
+  static constexpr double kLeeway = 0.03;
+
   // From an index in the terrain to one in the scene. Resetting visits only what was set.
   class IndexMap {
    public:
@@ -78,12 +85,12 @@ class NearbyTerrain {
     if (cells_.find(checked_index(index, terrain.cells.size, "bad terrain cell")) >= 0) return;
     cells_.insert(index, scene.cells.size());
     const TerrainCellRow& row = terrain.cells[index];
-    Cell cell{{}, static_cast<unsigned>(row.surface_sides), kStaticObject, false, 0, 0};
+    Cell cell{{}, row.surface_sides & kAllLanes, kStaticObject, false, 0, 0};
     for (int k = 0; k < 4; ++k) {
       const int point = checked_index(row.corners[k], terrain.points.size, "bad terrain corner");
       if (points_.find(point) < 0) {
         const Vec2 position = terrain.points[point].widen();
-        if (!std::isfinite(position.x + position.y)) throw BadInput{"terrain is not finite"};
+        if (!std::isfinite(position[kX] + position[kY])) throw BadInput{"terrain is not finite"};
         points_.insert(point, scene.position.size());
         scene.position.push_back(position);
         scene.corners.emplace_back();
@@ -94,6 +101,7 @@ class NearbyTerrain {
   }
 
   IndexMap cells_, points_;
+  std::vector<Box> covered_;  // for each moving cell
 };
 
 }  // namespace evogym

@@ -97,11 +97,38 @@ def _as_bits(sides: Array) -> Array:
     return jnp.sum(sides * np.array([1, 2, 4, 8]), axis=1)
 
 
+def _springs_in_rings(plan: Plan) -> tuple[Array, Array, Array]:
+    """An order for the springs, padding last, and each one's two ends in that order.
+
+    The kernel is quicker on four springs that run head to tail round four points. A cell's
+    diagonals form such a ring with two opposite sides, and if cells take turns like the squares of
+    a chessboard, no side is wanted twice.
+    """
+    topology, cells, mask = plan.topology, plan.cells, plan.state.spring_mask
+    a, b = topology.a_idx, topology.b_idx
+    if cells is None:
+        order = true_first(mask)
+        return order, a[order], b[order]
+    is_odd = (cells.boxel_world_vx + cells.boxel_world_vy)[:, None] % 2 == 1
+    corners = cells.boxel_corners
+    ring = jnp.where(is_odd, corners[:, [0, 2, 1, 3]], corners[:, [0, 2, 3, 1]])
+    leaving = topology.point_springs[ring]
+    far_ends = jnp.concatenate([b, a, jnp.array([-1])])[leaving]
+    is_link = (far_ends == jnp.roll(ring, -1, axis=1)[..., None]) & cells.boxel_mask[:, None, None]
+    turn = jnp.where(is_link, np.arange(ring.size).reshape(*ring.shape, 1), ring.size)
+    turns = jnp.full(2 * len(a) + 1, ring.size).at[leaving].min(turn)
+    forward, backward = turns[:-1].reshape(2, -1)
+    order = jnp.argsort(jnp.where(mask, jnp.minimum(forward, backward), ring.size + 1), stable=True)
+    is_reversed = backward < forward
+    return order, jnp.where(is_reversed, b, a)[order], jnp.where(is_reversed, a, b)[order]
+
+
 def _kernel_tables(plan: Plan) -> KernelTables:
     state, topology, cells, terrain = plan.state, plan.topology, plan.cells, plan.terrain
     real = state.positions.dtype
-    points, springs = true_first(state.point_mask), true_first(state.spring_mask)
-    new_point, new_spring = jnp.cumsum(state.point_mask) - 1, jnp.cumsum(state.spring_mask) - 1
+    points, new_point = true_first(state.point_mask), jnp.cumsum(state.point_mask) - 1
+    springs, a, b = _springs_in_rings(plan)
+    new_spring = jnp.zeros_like(springs).at[springs].set(np.arange(len(springs)))
     schedule = topology.rigid_schedule.ravel()
     is_rigid = (schedule >= 0) & (state.rigid_spring_mask & state.spring_mask)[schedule]
 
@@ -126,13 +153,12 @@ def _kernel_tables(plan: Plan) -> KernelTables:
         )
 
     counts = [state.point_mask.sum(), state.spring_mask.sum(), is_rigid.sum(), surface_cells]
-    ends = new_point[topology.a_idx[springs]], new_point[topology.b_idx[springs]]
     return KernelTables(
         jnp.array(plan.constants[: PhysicsConstants._fields.index("integrator")], real),
         jnp.array(counts, jnp.int32),
         _int_columns(points, state.fixed[points, 0], state.fixed[points, 1]),
         state.masses[points].astype(real),
-        _int_columns(springs, *ends),
+        _int_columns(springs, new_point[a], new_point[b]),
         jnp.column_stack([state.spring_const, state.spring_init_rest_length])[springs].astype(real),
         new_spring[schedule[true_first(is_rigid)]].astype(jnp.int32),
         cell_rows,
