@@ -16,12 +16,17 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def sinusoids(grid: tuple[int, int], steps: int, rng: np.random.Generator) -> np.ndarray:
+    """(T, H, W) actions, with a random phase for each cell."""
+    angles = _RADIANS_A_STEP * np.arange(steps)[:, None, None]
+    return 1.1 + 0.5 * np.sin(angles + rng.uniform(0, 2 * np.pi, grid))
+
+
 def random_workload(task: ep.Task, count: int, steps: int) -> tuple[np.ndarray, np.ndarray]:
     """(N, H, W) bodies and (N, T, H, W) sinusoids. A smaller count gives the first of the same."""
     rng = np.random.default_rng(0)
     bodies, actions = np.zeros((count, *task.grid), int), np.zeros((count, steps, *task.grid))
-    angles = _RADIANS_A_STEP * np.arange(steps)[:, None, None]
     for index in range(count):
         bodies[index] = ep.sample_robot(task.grid, rng=rng)[0]
-        actions[index] = 1.1 + 0.5 * np.sin(angles + rng.uniform(0, 2 * np.pi, task.grid))
+        actions[index] = sinusoids(task.grid, steps, rng)
     return bodies, actions

@@ -1,0 +1,222 @@
+"""Builds the kernel with AddressSanitizer and UBSan, and runs it on random and broken worlds.
+
+Needs Linux, CMake and GCC. Each library runs every task and some random terrain: as built, from
+positions that are NaN, infinite or huge, and with tables that are corrupted. A finding, a hang, or
+a bad index that gives no error ends the script with a status other than 0.
+"""
+
+import argparse
+import faulthandler
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+import evogym_physics as ep
+import evogym_physics.engine
+from evogym_physics.engine.native import load_kernel
+from evogym_physics.engine.plan import KernelTables, Plan
+from evogym_physics.tasks import episode
+from oracle.workload import positive
+
+_SOURCE = Path(__file__).resolve().parents[1] / "physics/kernel"
+_FLAGS = (
+    "-O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
+    " -D_GLIBCXX_ASSERTIONS -D_GLIBCXX_SANITIZE_VECTOR"
+)
+_SECONDS_A_WORLD = 60  # longer is a hang
+
+_BLOWN_UP = np.nan, np.inf, -np.inf, 1e7, -1e30
+_ODD_NUMBERS = *_BLOWN_UP, 0.0, -1.0, 1e-30, 9.0, 1e5, 3e38
+_ODD_INDICES = -(2**31), -1, 0, 1, 2, 7, 40, 10**6, 2**31 - 1
+
+_step = jax.jit(ep.step)
+
+
+class Failure(Exception):
+    """The kernel gave a wrong answer."""
+
+
+def random_task(rng: np.random.Generator) -> ep.Task:
+    """A body of any size, falling on ground of mixed materials, static ground and a loose block."""
+    world = ep.EvoWorld()
+    materials = [ep.FIXED, ep.SOFT, ep.RIGID]
+    world.add_from_array("mixed", rng.choice(materials, (2, rng.integers(1, 9))), 0, 0)
+    world.add_from_array("static", np.full((2, rng.integers(1, 20)), ep.FIXED), 8, 0)
+    world.add_from_array("block", rng.choice(materials[1:], rng.integers(1, 4, 2)), 1, 2)
+    rows, columns = rng.integers(1, 10, 2).tolist()
+    walker = ep.get_task("Walker-v0")
+    return replace(walker, id="random", world=world, spawn=(4, 2), grid=(rows, columns))
+
+
+def random_plans(task: ep.Task, count: int, rng: np.random.Generator) -> Iterator[Plan]:
+    layout = episode.pick(task.layouts, jnp.int32(0))
+
+    @jax.jit
+    def plan_of(body: jax.Array, constants: ep.PhysicsConstants) -> Plan:
+        return episode.make_setting(
+            episode.robot_mesh(task, body), layout, constants, "native"
+        ).plan
+
+    constants = ep.evogym_physics_constants()._replace(integrator=int(rng.random() < 0.2))
+    for _ in range(count):
+        # Not always in one piece: the kernel must cope with that too.
+        yield plan_of(rng.integers(ep.EMPTY, ep.FIXED + 1, task.grid), constants)
+
+
+def with_entry(array: jax.Array, index: int | tuple[int, ...], value: float) -> Any:
+    changed = np.array(array)
+    changed[np.unravel_index(index, array.shape) if isinstance(index, int) else index] = value
+    return changed
+
+
+def outcome(plan: Plan, motion: ep.Motion, goals: np.ndarray | jax.Array) -> str:
+    try:
+        _, report = jax.block_until_ready(_step(plan, motion, goals))
+    except (jax.errors.JaxRuntimeError, ValueError) as error:
+        if "evogym kernel:" not in str(error):
+            raise
+        return "error"
+    return "blown up" if report.non_finite else "stepped"
+
+
+def exercise(plan: Plan, rng: np.random.Generator) -> Iterator[str]:
+    """Yields the outcome of each step."""
+    tables = plan.prepared
+    assert isinstance(tables, KernelTables)
+    lengths = np.asarray(plan.state.spring_init_rest_length)
+    motion = ep.Motion.of(plan.state, plan.constants)
+    for _ in range(10):
+        goals = (lengths * rng.uniform(0.6, 1.6, lengths.shape)).astype(lengths.dtype)
+        moved, report = _step(plan, motion, goals)
+        motion = motion if report.non_finite else moved
+        yield "blown up" if report.non_finite else "stepped"
+
+    def expect(wanted: str, found: str, case: str) -> str:
+        if found != wanted:
+            raise Failure(f"{case}: wanted '{wanted}', found '{found}'")
+        return found
+
+    points = np.flatnonzero(plan.state.point_mask)
+    for value in _BLOWN_UP if len(points) else ():
+        place = rng.choice(points), int(rng.integers(2))
+        broken = motion._replace(positions=with_entry(motion.positions, place, value))
+        yield expect("blown up", outcome(plan, broken, goals), f"a position of {value}")
+    for spread in (0.01, 0.1, 1.0, 1e3):  # crumpled, so that everything touches everything
+        noise = rng.normal(0, spread, motion.positions.shape).astype(lengths.dtype)
+        for positions in (np.asarray(motion.positions) + noise, noise):
+            yield outcome(plan, motion._replace(positions=jnp.asarray(positions)), goals)
+    for name in ("velocities", "velocities_true"):
+        array = getattr(motion, name)
+        odd = with_entry(array, int(rng.integers(array.size)), rng.choice(_ODD_NUMBERS))
+        yield outcome(plan, motion._replace(**{name: odd}), goals)
+
+    def with_table(name: str, table: Any) -> Plan:
+        return plan._replace(prepared=tables._replace(**{name: table}))
+
+    for name, count in zip(
+        ("points", "springs", "rigid_sides", "cells"), tables.counts, strict=True
+    ):
+        table = getattr(tables, name)
+        for value in (-1, 10**6) if count else ():
+            entry = (int(rng.integers(count)), 1 if name == "springs" else 0)[: table.ndim]
+            broken_plan = with_table(name, with_entry(table, entry, value))
+            yield expect("error", outcome(broken_plan, motion, goals), f"{value} in {name}")
+    # Any of the three outcomes will do for these.
+    for name, table in tables._asdict().items():
+        values = _ODD_INDICES if table.dtype.kind == "i" else _ODD_NUMBERS
+        for share in (0.01, 0.05, 0.3):
+            odd = np.where(rng.random(table.shape) < share, rng.choice(values, table.shape), table)
+            yield outcome(with_table(name, odd.astype(table.dtype)), motion, goals)
+
+
+def run_worlds(options: argparse.Namespace) -> None:
+    """In the process that has the sanitizers loaded."""
+    evogym_physics.engine.__path__.insert(0, options.libraries)
+    name = load_kernel()
+    if f"{options.libraries}/kernel_{name}" not in Path("/proc/self/maps").read_text():
+        raise Failure("the sanitized library was not loaded")
+    rng = np.random.default_rng(options.seed)
+    tasks = [*map(ep.get_task, options.tasks), *(random_task(rng) for _ in range(options.random))]
+    outcomes: Counter[str] = Counter()
+    for task in tasks:
+        with jax.enable_x64(rng.random() < 0.75):
+            for plan in random_plans(task, options.bodies, rng):
+                faulthandler.dump_traceback_later(_SECONDS_A_WORLD, exit=True)
+                outcomes.update(exercise(plan, rng))
+        faulthandler.cancel_dump_traceback_later()
+        jax.clear_caches()
+    counts = ", ".join(f"{count:,} {what}" for what, count in outcomes.items())
+    print(f"{name}: no findings in {len(tasks) * options.bodies} worlds ({counts})")
+
+
+def build(folder: str) -> None:
+    settings = f"-DCMAKE_CXX_FLAGS={_FLAGS}", f"-DPython_EXECUTABLE={sys.executable}"
+    for arguments in (("-S", str(_SOURCE), "-B", folder, *settings), ("--build", folder, "-j2")):
+        subprocess.run(["cmake", *arguments], check=True, stdout=subprocess.DEVNULL)
+
+
+def sanitizer_variables() -> dict[str, str]:
+    # Python links no C++ library, without which the sanitizer cannot follow a throw.
+    compiler = os.environ.get("CXX", "c++")
+    libraries = [
+        subprocess.check_output([compiler, f"-print-file-name={name}"], text=True).strip()
+        for name in ("libasan.so", "libstdc++.so")
+    ]
+    return {
+        "LD_PRELOAD": " ".join(libraries),
+        "ASAN_OPTIONS": "detect_leaks=0:alloc_dealloc_mismatch=0",
+        "UBSAN_OPTIONS": "print_stacktrace=1",
+        "JAX_PLATFORMS": "cpu",
+        "JAX_DISABLE_MOST_OPTIMIZATIONS": "1",
+    }
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add(
+        "--tasks",
+        nargs="*",
+        default=ep.TASK_IDS,
+        choices=ep.TASK_IDS,
+        metavar="ID",
+        help="all by default",
+    )
+    add("--random", type=positive, default=8, help="how many random terrains")
+    add("--bodies", type=positive, default=3, help="on each task and terrain")
+    add("--seed", type=int, default=0)
+    add("--libraries", help=argparse.SUPPRESS)  # set for the sanitized process
+    options = parser.parse_args()
+    if options.libraries:
+        run_worlds(options)
+        return 0
+    if platform.system() != "Linux":
+        parser.error("this runs on Linux only")
+    with tempfile.TemporaryDirectory(prefix="sanitized-kernel-") as name:
+        folder = str(Path(name).resolve())
+        try:
+            build(folder)
+        except (OSError, subprocess.CalledProcessError) as error:
+            print(f"error: cannot build the kernel: {error}", file=sys.stderr)
+            return 2
+        command = [sys.executable, __file__, *sys.argv[1:], "--libraries", folder]
+        for kernel in ("auto", "portable"):
+            variables = os.environ | sanitizer_variables() | {"EVOGYM_KERNEL": kernel}
+            if subprocess.run(command, env=variables).returncode:
+                return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
