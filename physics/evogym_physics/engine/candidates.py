@@ -14,6 +14,7 @@ import numpy as np
 from jax import Array
 
 from evogym_physics.engine.batching import any_in_batch, gather
+from evogym_physics.engine.boxes import Boxes, stored_boxes
 from evogym_physics.engine.compaction import WORD, count_true, nth_true, pack
 from evogym_physics.engine.fusion import stored
 from evogym_physics.engine.pairs import Pairs, all_pairs, fold_gaps, static_corners
@@ -123,12 +124,13 @@ def search(
     """The candidates in a fixed order, so that forces sum the same whatever the reach."""
     positions, terrain = jax.lax.stop_gradient((positions, terrain))
     corners = stored(gather(positions, cells.boxel_corners.T))
-    pairs, longest_reach = all_pairs(corners, cells, terrain, among_moving)
+    boxes = Boxes(*stored_boxes(corners))
+    pairs, longest_reach = all_pairs(corners, boxes, cells, terrain, among_moving)
 
     # One list of gaps for contacts and folds, with the folds from the start of a word.
     filler = jnp.full(-pairs.gaps.size % WORD, jnp.inf, pairs.gaps.dtype)
     first_fold = pairs.gaps.size + len(filler)
-    gaps = jnp.concatenate([pairs.gaps.ravel(), filler, fold_gaps(corners, cells).ravel()])
+    gaps = jnp.concatenate([pairs.gaps.ravel(), filler, fold_gaps(boxes, cells).ravel()])
     count = len(cells.boxel_mask)
     contact_slots, fold_slots = contact_capacity(count), 3 * count
     reaches = jnp.array(REACHES, gaps.dtype)

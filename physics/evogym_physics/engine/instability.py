@@ -1,12 +1,10 @@
 """EvoGym's test of whether a robot has folded onto itself."""
 
 import jax
-import jax.numpy as jnp
-import numpy as np
 from jax import Array
 
 from evogym_physics.engine.batching import gather
-from evogym_physics.engine.boxes import Boxes, box_around, gap_between
+from evogym_physics.engine.boxes import Boxes, box_around, gap_between, stored_boxes
 from evogym_physics.engine.candidates import Candidates
 from evogym_physics.engine.compaction import count_true, pack
 from evogym_physics.engine.fusion import stored
@@ -23,8 +21,7 @@ def _outnumber_cells(folds: Array, cells: CollisionData) -> Array:
 def is_unstable(candidates: Candidates, positions: Vectors, cells: CollisionData) -> Array:
     """`is_self_colliding`, from the candidates alone."""
     corners = stored(gather(jax.lax.stop_gradient(positions), cells.boxel_corners.T))
-    boxes = stored(jnp.where(np.array([[True], [False]]), *box_around(corners)))  # low, then high
-    count = len(cells.boxel_mask)
+    boxes, count = stored_boxes(corners), len(cells.boxel_mask)
     pair = (Boxes(gather(boxes, cell), gather(boxes, count + cell)) for cell in candidates.folds)
     touch = gap_between(*pair) <= 0
     return _outnumber_cells(stored(candidates.fold_mask & touch), cells)
@@ -37,4 +34,4 @@ def is_self_colliding(positions: Array, collision_data: CollisionData) -> Array:
     whose boxes touch, outnumber those cells.
     """
     corners = from_pairs(positions)[collision_data.boxel_corners.T]
-    return _outnumber_cells(fold_gaps(corners, collision_data) <= 0, collision_data)
+    return _outnumber_cells(fold_gaps(box_around(corners), collision_data) <= 0, collision_data)

@@ -26,15 +26,15 @@ class Pairs(NamedTuple):
     gaps: Array  # (4, N, B), from each corner of M to the box of R; infinite if they cannot collide
 
 
-def fold_gaps(corners: Vectors, cells: CollisionData) -> Array:
-    """(B, B), from (4, B) corners: the gaps between the boxes of cells that may fold, or infinity.
+def fold_gaps(boxes: Boxes, cells: CollisionData) -> Array:
+    """(B, B): the gaps between the boxes of cells that may fold, or infinity.
 
     Those are each pair, once, of robot surface cells more than a row or a column apart.
     """
     counts = cells.is_surface & cells.boxel_is_robot
     rows, columns = cells.boxel_world_vy, cells.boxel_world_vx
     apart = jnp.maximum(abs(rows[:, None] - rows), abs(columns[:, None] - columns)) > 1
-    gaps = gap_between(box_around(corners[:, :, None]), box_around(corners))
+    gaps = gap_between(Boxes(boxes.low[:, None], boxes.high[:, None]), boxes)
     return jnp.where(jnp.triu(apart & counts[:, None] & counts), gaps, jnp.inf)
 
 
@@ -45,10 +45,10 @@ def static_cells_at(places: Array, terrain: StaticColliderData) -> Array:
 
 
 def _windows(
-    corners: Vectors, cells: CollisionData, terrain: StaticColliderData
+    boxes: Boxes, cells: CollisionData, terrain: StaticColliderData
 ) -> tuple[Array, Array]:
     """(W, B): the static cells, or -1, round each moving one; and the reach that they cover."""
-    low, high = box_around(corners)
+    low, high = boxes
     steps = np.arange(-WINDOW_RADIUS, WINDOW_RADIUS + 1, dtype=np.int32)
     window = np.stack(np.meshgrid(steps, steps, indexing="ij"), axis=-1).reshape(-1, 1, 2)
     places = jnp.floor(to_pairs(low + high) / (2 * CELL_SIZE)).astype(jnp.int32) + window
@@ -64,22 +64,26 @@ def static_corners(entries: Array, terrain: StaticColliderData, like: Vectors) -
     return vectors(*axes).astype(like.dtype)
 
 
-def _corner_gaps(m_corners: Vectors, r_corners: Vectors, may_collide: Array) -> Array:
+def _corner_gaps(m_corners: Vectors, r_boxes: Boxes, may_collide: Array) -> Array:
     """(4, ...): from each corner of M to the box of R."""
-    gaps = gap_between(Boxes(m_corners, m_corners), box_around(r_corners))
+    gaps = gap_between(Boxes(m_corners, m_corners), r_boxes)
     return stored(jnp.where(may_collide, gaps, jnp.inf))
 
 
-def _moving_pairs(corners: Vectors, cells: CollisionData, may_collide: bool) -> Pairs:
+def _moving_pairs(corners: Vectors, boxes: Boxes, cells: CollisionData, may_collide: bool) -> Pairs:
     points, is_surface = cells.boxel_corners.T, cells.is_surface
     is_shared = reduce(jnp.logical_or, (points[:, :, None] == point for point in points))
     is_possible = may_collide & is_surface[:, None] & is_surface & ~is_shared
-    gaps = _corner_gaps(corners[:, :, None], corners, is_possible)
+    gaps = _corner_gaps(corners[:, :, None], boxes, is_possible)
     return Pairs(jnp.indices(gaps.shape[1:], jnp.int32), gaps)
 
 
 def _static_pairs(
-    corners: Vectors, cells: CollisionData, windows: Array, terrain: StaticColliderData
+    corners: Vectors,
+    boxes: Boxes,
+    cells: CollisionData,
+    windows: Array,
+    terrain: StaticColliderData,
 ) -> list[Pairs]:
     """Each moving cell with its window, both ways round."""
     entries = 4 * jnp.maximum(windows, 0) + np.arange(4, dtype=np.int32)[:, None, None]
@@ -88,18 +92,22 @@ def _static_pairs(
     moving = jnp.broadcast_to(jnp.arange(count, dtype=jnp.int32), windows.shape)
     both = jnp.stack([moving, count + jnp.maximum(windows, 0)])
     return [
-        Pairs(both, _corner_gaps(corners[:, None], nearby, is_possible)),
-        Pairs(both[::-1], _corner_gaps(nearby, corners, is_possible)),
+        Pairs(both, _corner_gaps(corners[:, None], box_around(nearby), is_possible)),
+        Pairs(both[::-1], _corner_gaps(nearby, boxes, is_possible)),
     ]
 
 
 def all_pairs(
-    corners: Vectors, cells: CollisionData, terrain: StaticColliderData | None, among_moving: bool
+    corners: Vectors,
+    boxes: Boxes,
+    cells: CollisionData,
+    terrain: StaticColliderData | None,
+    among_moving: bool,
 ) -> tuple[Pairs, Array]:
     """From (4, B) moving corners: the pairs, and the reach within which none is missed."""
-    moving = _moving_pairs(corners, cells, among_moving)
+    moving = _moving_pairs(corners, boxes, cells, among_moving)
     if terrain is None:
         return moving, jnp.array(jnp.inf)
-    windows, reach = _windows(corners, cells, terrain)
-    static = _static_pairs(corners, cells, windows, terrain)
+    windows, reach = _windows(boxes, cells, terrain)
+    static = _static_pairs(corners, boxes, cells, windows, terrain)
     return jax.tree.map(lambda *rows: jnp.concatenate(rows, axis=1), moving, *static), reach
