@@ -13,9 +13,10 @@ import jax
 import numpy as np
 
 import evogym_physics as ep
+from evogym_physics.build.dense import dense_mesh
+from evogym_physics.build.instance import assemble
 from evogym_physics.constants import PHYSICS_UPDATES_PER_STEP
 from evogym_physics.engine.plan import Plan
-from evogym_physics.tasks import episode
 from oracle.workload import positive
 
 SEARCH = "candidates"  # it sits in the substep's loop, but runs about once a control step
@@ -30,8 +31,10 @@ def compiled_step(task: ep.Task, bodies: int) -> str:
     """The optimised HLO of one control step, for a batch of different bodies."""
 
     def plan_for(body: jax.Array) -> Plan:
-        layout, constants = episode.pick(task.layouts, jax.numpy.int32(0)), ep.PhysicsConstants()
-        return episode.make_setting(episode.robot_mesh(task, body), layout, constants, "jax").plan
+        robot = dense_mesh(body, ep.precompute_grid(*task.grid), *task.spawn)
+        w = assemble(robot, jax.tree.map(lambda table: table[0], task.layouts.scenery))
+        tables = w.topology, w.constants, w.collision_data, w.static_collider_data
+        return ep.make_plan(w.sim_state, *tables, backend="jax")
 
     def step(plan: Plan) -> tuple[ep.Motion, ep.StepReport]:
         motion = ep.Motion.of(plan.state, plan.constants)
