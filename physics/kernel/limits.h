@@ -17,15 +17,18 @@ class LengthLimit {
     loose_springs_.resize(scene.loose_springs.size());
   }
 
-  void apply(Scene& scene) {
-    const auto* rings_end = find_strained(scene.rings, scene, rings_.data());
-    const auto* loose_end = find_strained(scene.loose_springs, scene, loose_springs_.data());
+  // No point is further than `since_stage_4`, along either axis, from where stage 4 had it. So the
+  // lengths of that stage clear most springs. Infinity clears none.
+  void apply(Scene& scene, double since_stage_4) {
+    const double slack = 3 * since_stage_4 + 1e-12;  // two ends, two axes: 2√2, and rounding
+    const auto* rings_end = find_strained(scene.rings, scene, slack, rings_.data());
+    const auto* loose_end = find_strained(scene.loose_springs, scene, slack, loose_springs_.data());
     relieve(rings_.data(), rings_end, scene);
     relieve(loose_springs_.data(), loose_end, scene);
   }
 
  private:
-  // A quad with a spring outside its band.
+  // A quad that may have a spring outside its band.
   template <typename Quad>
   struct Strained {
     Vec4 springs02, springs13;
@@ -34,9 +37,11 @@ class LengthLimit {
 
   template <typename Quad>
   static Strained<Quad>* find_strained(const std::vector<Quad>& quads, const Scene& scene,
-                                       Strained<Quad>* next) {
+                                       double slack, Strained<Quad>* next) {
     const Vec2* const position = scene.position.data();
     for (const Quad& quad : quads) {
+      const Vec4 room = min(quad.last_length - quad.shortest, quad.longest - quad.last_length);
+      if (less(slack, room) == kAllLanes) continue;
       auto two = [&](int i) {
         return Vec4(quad.points[i].in(position), quad.points[i + 2].in(position));
       };
@@ -47,10 +52,7 @@ class LengthLimit {
       } else {
         springs02 = points02 - two(4), springs13 = points13 - two(5);
       }
-      const Vec4 x = evens(springs02, springs13), y = odds(springs02, springs13);
-      if (less(quad.bands.half_width, abs(x * x + (y * y - quad.bands.middle)))) {
-        *next++ = {springs02, springs13, &quad};
-      }
+      *next++ = {springs02, springs13, &quad};
     }
     return next;
   }
@@ -63,8 +65,7 @@ class LengthLimit {
     for (; strained != end; ++strained) {
       const Quad& quad = *strained->quad;
       const Vec4 length = sqrt(squared_lengths(strained->springs02, strained->springs13));
-      const Vec4 scale =
-          gain * (length - min(max(length, quad.bands.shortest), quad.bands.longest)) / length;
+      const Vec4 scale = gain * (length - min(max(length, quad.shortest), quad.longest)) / length;
       const Vec4 shifts02 = evens(scale, scale) * strained->springs02;
       const Vec4 shifts13 = odds(scale, scale) * strained->springs13;
       auto move_two = [&](int i, Vec4 shifts) {

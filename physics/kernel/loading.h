@@ -45,8 +45,6 @@ class Loader {
   }
 
  private:
-  static constexpr double kNoLimit = 1e30;
-
   struct Point {
     int index;  // in the scene
     bool is_frozen, is_live;
@@ -155,15 +153,14 @@ class Loader {
         stiffness[j / 2][j % 2] = is_real ? values.stiffness : 0;
         const double strain = scene.constants.length_limit_strain;
         shortest[j / 2][j % 2] = is_real ? (1 - strain) * values.length : 0;
-        longest[j / 2][j % 2] = is_real ? (1 + strain) * values.length : kNoLimit;
+        longest[j / 2][j % 2] = is_real ? (1 + strain) * values.length : kInfinity;
       }
       for (int half = 0; half < 2; ++half) {
         quad.stiffness[half] = {stiffness[half], stiffness[half]};
         quad.goal[half] = {goal[half], goal[half]};
       }
-      const Vec4 low(shortest[0], shortest[1]), high(longest[0], longest[1]);
-      const Vec4 least = max(low, 0.0) * low, most = high * high;
-      quad.bands = {low, high, 0.5 * (most + least), 0.5 * (most - least)};
+      quad.shortest = {shortest[0], shortest[1]};
+      quad.longest = {longest[0], longest[1]};
     }
   }
 

@@ -5,6 +5,7 @@
 // four stages.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "forces.h"
@@ -16,13 +17,14 @@ class Rk4 {
  public:
   void fit(const Scene& scene) { halfway_.resize(scene.live_points / 2); }
 
-  void advance(Scene& scene) {
+  // Returns how far, along either axis, any point has ended from where stage 4 had it.
+  double advance(Scene& scene) {
     const StagedPairs points{scene.staged.data()};
     bool meets_floor = begin(scene, points);
     add_spring_pulls</*kSetsRestLengths=*/true>(scene);
     meets_floor = meets_floor ? go_halfway<true>(scene, points) : go_halfway<false>(scene, points);
     add_spring_pulls</*kSetsRestLengths=*/false>(scene);
-    meets_floor ? finish<true>(scene, points) : finish<false>(scene, points);
+    return meets_floor ? finish<true>(scene, points) : finish<false>(scene, points);
   }
 
  private:
@@ -66,12 +68,13 @@ class Rk4 {
   }
 
   template <bool kHasFloor>
-  void finish(Scene& scene, StagedPairs points) const {
+  double finish(Scene& scene, StagedPairs points) const {
     const Vec4 dt = scene.constants.dt, sixth_dt = scene.constants.dt / 6;
     const Acceleration<kHasFloor> acceleration(scene);
     Vec2 *const position = scene.position.data(), *const velocity = scene.velocity.data();
     const Vec2* const mobility = scene.mobility.data();
     const Halfway* halfway = halfway_.data();
+    Vec4 furthest = 0.0;
     for (size_t p = 0, count = scene.live_points; p < count; p += 2) {
       const Halfway& h = *halfway++;
       const Vec4 x = Vec4::load(position + p), v = Vec4::load(velocity + p);
@@ -82,9 +85,13 @@ class Rk4 {
       const Vec4 a4 = acceleration(p, points.later_pull(p), x4, v4);
       // Pinned points moved in the inner stages, as in EvoGym: only this last step skips them.
       const Vec4 weight = sixth_dt * Vec4::load(mobility + p);
-      (x + weight * (h.velocity_sum + v4)).store(position + p);
+      const Vec4 new_x = x + weight * (h.velocity_sum + v4);
+      new_x.store(position + p);
+      furthest = max(furthest, abs(new_x - x4));
       (v + weight * (h.acceleration_sum + 2.0 * a3 + a4)).store(velocity + p);
     }
+    const Vec2 both_axes = max(furthest.low(), furthest.high());
+    return std::max(both_axes[kX], both_axes[kY]);
   }
 
   std::vector<Halfway> halfway_;  // for each pair of points

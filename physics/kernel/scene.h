@@ -47,12 +47,6 @@ struct StagedPoint {
   Vec4 position, pull;
 };
 
-// The lengths that the length limit allows, one spring in each lane.
-struct LengthBands {
-  Vec4 shortest, longest;
-  Vec4 middle, half_width;  // of the squares, for a quick test
-};
-
 // Four springs that are worked on together. Spring j runs from point j to point far_end(j).
 template <int kPointCount>
 struct SpringQuad {
@@ -62,8 +56,9 @@ struct SpringQuad {
 
   // For springs 0 and 1, then 2 and 3. Lanes are the two at one RK4 stage, then at the next.
   Vec4 stiffness[2], goal[2];
-  Vec4 rest[2];  // set anew in each substep
-  LengthBands bands;
+  Vec4 rest[2];            // set anew in each substep
+  Vec4 shortest, longest;  // what the length limit allows; lane j is spring j
+  Vec4 last_length;        // at RK4's stage 4
   StagedPoint* staged[kPoints];
   PointRef points[kPoints];
 };

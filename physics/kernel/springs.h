@@ -50,6 +50,8 @@ EVOGYM_INLINE void spread(Quad& quad, const QuadShape& shape, Vec4 convergence) 
       const Vec4 present = lows(lengths[half], lengths[half]);
       quad.rest[half] = present + convergence * (quad.goal[half] - present);
     }
+  } else {
+    quad.last_length = highs(lengths[0], lengths[1]);
   }
   // Each spring's push over its length. The divider is the bottleneck, so one division does for
   // two.

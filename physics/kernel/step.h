@@ -40,12 +40,13 @@ class Stepper {
       }
       report.unstable |= is_unstable(candidates_, scene_);
       find_contact_forces(candidates_, scene_, report);
+      double since_stage_4 = kInfinity;
       if (method.uses_euler) {
         advance_by_euler(scene_);
       } else {
-        rk4_.advance(scene_);
+        since_stage_4 = rk4_.advance(scene_);
       }
-      length_limit_.apply(scene_);
+      length_limit_.apply(scene_, since_stage_4);
       limit_rigid_sides(scene_);
       update_true_velocities();
       if (substep == 0) {  // the other points stand still, whatever the state said
