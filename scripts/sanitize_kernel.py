@@ -24,6 +24,7 @@ import numpy as np
 
 import evogym_physics as ep
 import evogym_physics.engine
+from evogym_physics.build.instance import assemble
 from evogym_physics.engine.native import load_kernel
 from evogym_physics.engine.plan import KernelTables, Plan
 from evogym_physics.tasks import episode
@@ -31,7 +32,7 @@ from oracle.workload import positive
 
 _SOURCE = Path(__file__).resolve().parents[1] / "physics/kernel"
 _FLAGS = (
-    "-O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
+    "-O1 -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
     " -D_GLIBCXX_ASSERTIONS -D_GLIBCXX_SANITIZE_VECTOR"
 )
 _SECONDS_A_WORLD = 60  # longer is a hang
@@ -64,9 +65,9 @@ def random_plans(task: ep.Task, count: int, rng: np.random.Generator) -> Iterato
 
     @jax.jit
     def plan_of(body: jax.Array, constants: ep.PhysicsConstants) -> Plan:
-        return episode.make_setting(
-            episode.robot_mesh(task, body), layout, constants, "native"
-        ).plan
+        world = assemble(episode.robot_mesh(task, body), layout.scenery)
+        cells = world.collision_data, world.static_collider_data
+        return ep.make_plan(world.sim_state, world.topology, constants, *cells, backend="native")
 
     constants = ep.evogym_physics_constants()._replace(integrator=int(rng.random() < 0.2))
     for _ in range(count):

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import evogym_physics as ep
+from evogym_physics.engine import native as kernel
 from helpers import PINCHED, built, ground
 
 pytestmark = pytest.mark.usefixtures("float64", "native")
@@ -101,3 +102,64 @@ def test_a_wrong_shape_is_an_error(inputs):
     plan, motion, goals = inputs
     with pytest.raises((jax.errors.JaxRuntimeError, ValueError), match="bad shape of goals"):
         jax.block_until_ready(jax.jit(ep.step)(plan, motion, goals[:-1]))
+
+
+def step_with(tables, inputs, motion=None, goals=None):
+    plan, at_rest, lengths = inputs
+    motion, goals = motion or at_rest, lengths if goals is None else goals
+    return jax.jit(ep.step)(plan._replace(prepared=tables), motion, goals)
+
+
+def test_springs_that_form_no_rings_give_the_same_step(inputs):
+    tables, goals = inputs[0].prepared, inputs[2] * np.linspace(0.5, 1.7, len(inputs[2]))
+    used = np.asarray(tables.springs[: tables.counts[1]])
+    in_rings = (used[:-3:4, 1] == used[3::4, 2]).sum()
+    assert in_rings >= np.count_nonzero(PINCHED)
+    turned = tables._replace(springs=np.asarray(tables.springs)[:, [0, 2, 1]])
+    moved, loose = (step_with(t, inputs, goals=goals)[0].positions for t in (tables, turned))
+    np.testing.assert_allclose(loose, moved, rtol=0, atol=1e-13)
+
+
+def test_springs_between_pinned_points_still_act_on_their_free_neighbours(inputs):
+    plan, motion, lengths = inputs
+    points = np.array(plan.prepared.points)
+    pinned = points[:12, 0]
+    points[:12, 1:] = 1
+    tables = plan.prepared._replace(points=points)
+    # A pinned point with any velocity at all is integrated like the others.
+    stirred = np.array(motion.velocities)
+    stirred[pinned] = 1e-30
+    skipped, integrated = (
+        step_with(tables, inputs, start, 1.2 * lengths)[0].positions
+        for start in (motion, motion._replace(velocities=stirred))
+    )
+    np.testing.assert_allclose(skipped, integrated, rtol=0, atol=1e-13)
+
+
+@pytest.mark.parametrize(("lift", "lowest_touch"), [(0.0, True), (0.5, False), (-0.101, True)])
+def test_the_points_on_the_ground_or_under_the_floor_are_touching(inputs, lift, lowest_touch):
+    plan, motion, _ = inputs
+    positions = np.array(motion.positions)
+    is_lowest = positions[:, 1] < 0.15
+    positions += (5.0 if lift < 0 else 0.05, lift)  # the ground ends at x = 2
+    _, report = step_with(plan.prepared, inputs, motion._replace(positions=positions))
+    np.testing.assert_array_equal(report.touching, is_lowest & plan.state.point_mask & lowest_touch)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, 1e7, 50.0])
+def test_a_point_that_is_far_away_or_nowhere_is_a_status(inputs, value):
+    plan, motion, _ = inputs
+    positions = np.array(motion.positions)
+    positions[np.argmax(plan.state.point_mask)] = value
+    assert step_with(plan.prepared, inputs, motion._replace(positions=positions))[1].non_finite
+
+
+def test_the_thread_count_follows_its_variable_and_sharing_changes_no_result(inputs, monkeypatch):
+    alone = step_with(inputs[0].prepared, inputs)[0].positions
+    with kernel.sharing_cores(), kernel.sharing_cores(), kernel.sharing_cores():
+        np.testing.assert_array_equal(step_with(inputs[0].prepared, inputs)[0].positions, alone)
+    monkeypatch.setenv("EVOGYM_THREADS", "7")
+    assert kernel.thread_count() == 7
+    monkeypatch.setenv("EVOGYM_THREADS", "many")
+    with pytest.raises(ep.InputError, match="EVOGYM_THREADS"):
+        kernel.thread_count()
