@@ -24,7 +24,7 @@ from evogym_search.inputs import Inputs, Robot
 from evogym_search.parts import build_part
 from evogym_search.physics_settings import physics_constants
 from evogym_search.seeds import Stream, generator
-from evogym_search.user_code import load_function
+from evogym_search.user_code import load_hook
 
 
 @dataclass(frozen=True)
@@ -148,8 +148,8 @@ def build_judge(
         constants,
         robot.connections if robot and has_cuts else None,
         inputs.case_bodies,
-        None if config.fitness is None else load_function("fitness", config.fitness),
-        None if config.cases.source is None else load_function("cases.source", config.cases.source),
+        load_hook("fitness", config.fitness, "measures"),
+        load_hook("cases.source", config.cases.source, "generation", "rng"),
     )
     judge.cases(0)
     return judge

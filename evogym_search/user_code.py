@@ -5,6 +5,7 @@ A reference is `FILE.py:name`, or `package.module.name` for something that can b
 
 import hashlib
 import importlib
+import inspect
 import re
 import sys
 import traceback
@@ -96,6 +97,20 @@ def load_function(key: str, reference: Any) -> Callable[..., Any]:
             f"{key}: {match[1]} has no function or class {match[2]}. Check the name."
         )
     return found
+
+
+def load_hook(key: str, reference: str | None, *arguments: str) -> Callable[..., Any] | None:
+    """The function that an optional setting names, which must take these arguments."""
+    if reference is None:
+        return None
+    function = load_function(key, reference)
+    try:
+        inspect.signature(function).bind(*arguments)
+    except TypeError:
+        raise ep.InputError(
+            f"{key}: {reference} must be a function of ({', '.join(arguments)})."
+        ) from None
+    return function
 
 
 def load_task_file(path: str) -> ep.Task:

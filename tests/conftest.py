@@ -9,6 +9,7 @@ from evogym_physics.engine.native import load_kernel
 
 def pytest_configure(config):
     """Compilation is most of the tests' time, so workers and subprocesses share its results."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle ones spin, and starve other workers
     cache = Path(config.rootpath, ".pytest_cache", "jax")
     settings = {"compilation_cache_dir": str(cache), "persistent_cache_min_compile_time_secs": 0.2}
     for name, value in settings.items():

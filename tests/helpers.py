@@ -1,6 +1,5 @@
 """Small worlds and random inputs that many tests share."""
 
-import jax
 from contextlib import contextmanager
 
 import jax

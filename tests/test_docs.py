@@ -10,10 +10,11 @@ import pytest
 import evogym_physics as ep
 import evogym_search
 from evogym_search.cli import main
+from run_helpers import SMALL
 
 CHECKOUT = Path(__file__).parents[1]
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
-SMALLEST_RUN = ["population=8", "episode_steps=40", "generations=2"]
+SMALLEST_RUN = [*SMALL, "generations=2"]
 
 
 def run_command(line):

@@ -61,13 +61,18 @@ def for_each_config(
 ) -> None:
     """Calls `job` with the settings, or with those of each job of a sweep, perhaps elsewhere."""
 
+    single: list[dict[str, Any]] = []
+
     @hydra.main(version_base="1.3", config_path=str(configs_folder()), config_name=config_name)
     def compose_and_run(composed: DictConfig) -> None:
         runtime = HydraConfig.get().runtime
         settings = with_choices(composed, runtime.choices)
-        if HydraConfig.get().mode == RunMode.MULTIRUN:
-            settings["run_dir"] = runtime.output_dir
-        job(settings)
+        if HydraConfig.get().mode != RunMode.MULTIRUN:
+            single.append(settings)  # run outside Hydra, which would add its own words to an error
+        elif is_sweep:
+            job(settings | {"run_dir": runtime.output_dir})
+        else:
+            raise ep.InputError("hydra.mode is MULTIRUN. Start a sweep with -m.")
 
     flags, settings = split_flags(arguments)
     is_sweep = bool(set(flags) & set(SWEEP_FLAGS))
@@ -79,3 +84,5 @@ def for_each_config(
         hydra_errors_explained(),
     ):
         compose_and_run()
+    if single:
+        job(single[0])

@@ -21,7 +21,7 @@ from evogym_search.populations import Population
 from evogym_search.strategies import Strategy
 from evogym_search.strategies.tuner import Tuner
 from evogym_search.tasks import body_grid, build_task
-from evogym_search.user_code import load_function
+from evogym_search.user_code import load_hook
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def _body(config: Config, inputs: Inputs, task: ep.Task, robot: Robot | None) ->
 
 
 def _space(config: Config, inputs: Inputs, judge: Judge, robot: Robot | None) -> GenomeSpace:
-    valid = None if config.valid is None else load_function("valid", config.valid)
+    valid = load_hook("valid", config.valid, "body")
     space = GenomeSpace(_body(config, inputs, judge.task, robot), judge.controller, valid)
     evolves = bool(space.genes["body"])
     if evolves and judge.cut_connections is not None:

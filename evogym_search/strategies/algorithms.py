@@ -4,6 +4,7 @@ import dataclasses
 import difflib
 import inspect
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import jax
@@ -140,6 +141,17 @@ class Algorithm:
         population = np.zeros((1, self._es.population_size, self._es.num_dims))
         start = (population, population[..., 0]) if self.is_population_based else (mean,)
         return trees.shaped_like(jax.eval_shape(self._start, np.zeros(1, np.uint32), *start), saved)
+
+
+@lru_cache(maxsize=32)
+def _shared_algorithm(is_float64: bool, *settings: Any, key: str) -> Algorithm:
+    return Algorithm(*settings, key=key)
+
+
+def plain_algorithm(name: str, population: int, dimensions: int, std: float, key: str) -> Algorithm:
+    """One without options. It holds no state, so the runs of a process share its compilations."""
+    check_number(f"{key}.std", std, 1e-9, 1e9)
+    return _shared_algorithm(jax.enable_x64.value, str(name), population, dimensions, std, key=key)
 
 
 def _seeds(rng: Generator, copies: Any) -> np.ndarray:

@@ -8,7 +8,7 @@ from numpy.random import Generator
 import evogym_physics as ep
 from evogym_search.evaluation import Evaluation
 from evogym_search.individuals import Candidates, Individuals
-from evogym_search.strategies.algorithms import Algorithm, losses_of
+from evogym_search.strategies.algorithms import Algorithm, losses_of, plain_algorithm
 from evogym_search.strategies.base import Strategy
 
 
@@ -33,8 +33,15 @@ class Evosax(Strategy):
         **context: Any,
     ) -> None:
         super().__init__(**context)
-        dimensions = self.space.dimensions
-        self._algorithm = Algorithm(algorithm, self.population, dimensions, std, options, params)
+        for name, given in (("options", options), ("params", params)):
+            if not isinstance(given, dict | None):
+                raise ep.InputError(f"strategy.{name} is {given!r}. Give settings by name.")
+        basics = algorithm, self.population, self.space.dimensions, std
+        self._algorithm = (
+            Algorithm(*basics, options, params)
+            if options or params
+            else plain_algorithm(*basics, "strategy")
+        )
         self._state: Any = None
         self._parent = -1
         self._asked: tuple[Generator, np.ndarray, Any]

@@ -8,7 +8,7 @@ import numpy as np
 import evogym_physics as ep
 from evogym_search.checks import check_choice, check_number
 from evogym_search.evaluation import Evaluation
-from evogym_search.user_code import is_reference, load_function
+from evogym_search.user_code import is_reference, load_hook
 
 
 def _count(*codes: int) -> Callable[[Evaluation], np.ndarray]:
@@ -66,11 +66,12 @@ def parse_descriptor(entry: Any, bins: int, grid: tuple[int, int]) -> Descriptor
     given: Any = entry if isinstance(entry, dict) else {"measure": entry}
     for key in given:
         check_choice("a key of strategy.descriptors", key, ("measure", "low", "high", "bins"))
+    measure: Any
     low: Any
     high: Any
     name, stock = given.get("measure"), _stock(*grid)
     if is_reference(name):
-        measure, low, high = load_function("strategy.descriptors", name), None, None
+        measure, low, high = load_hook("strategy.descriptors", name, "measures"), None, None
         name = name.replace(":", ".").rpartition(".")[2]
     else:
         check_choice("an entry of strategy.descriptors", name, stock)

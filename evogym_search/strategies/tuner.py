@@ -10,7 +10,7 @@ from evogym_search import genes, trees
 from evogym_search.checks import check_number
 from evogym_search.genome import Genomes
 from evogym_search.individuals import Candidates, Individuals
-from evogym_search.strategies.algorithms import Algorithm
+from evogym_search.strategies.algorithms import plain_algorithm
 
 
 class Tuner:
@@ -31,7 +31,9 @@ class Tuner:
     ) -> None:
         check_number(f"{key}.samples", samples, 4, 2**20, whole=True)
         self._genes, self._samples = controller, samples
-        self._algorithm = Algorithm(algorithm, samples, genes.dimensions(controller), std, key=key)
+        self._algorithm = plain_algorithm(
+            algorithm, samples, genes.dimensions(controller), std, key
+        )
         if self._algorithm.is_population_based:
             raise ep.InputError(
                 f"{key}.algorithm: {algorithm} cannot start from one controller. Try SNES."

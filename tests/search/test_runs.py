@@ -1,12 +1,10 @@
 """Whole runs, through the command line."""
 
-import csv
 import json
+import os
 import shutil
 import signal
 import subprocess
-import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -16,26 +14,7 @@ from PIL import Image
 import evogym_physics as ep
 import evogym_search as es
 from evogym_physics.render.colors import ACTUATOR_SHADES
-
-SMALL = "population=8", "episode_steps=40", "checkpoint_seconds=0"
-COMMAND = shutil.which("evogym-search", path=Path(sys.executable).parent)
-
-
-def rows(path, without=()):
-    with path.open(newline="") as stream:
-        return [
-            {k: v for k, v in row.items() if k not in without} for row in csv.DictReader(stream)
-        ]
-
-
-def outcome(run):
-    champion = es.load_champion(run)
-    return (
-        rows(run / "metrics.csv", without=["seconds"]),
-        rows(run / "individuals.csv"),
-        champion.reward,
-        champion.actions.tolist(),
-    )
+from run_helpers import COMMAND, SMALL, outcome, rows, summary, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +22,10 @@ def finished(tmp_path_factory):
     """Six generations by the installed command, away from the checkout."""
     folder = tmp_path_factory.mktemp("work")
     result = subprocess.run(
-        [COMMAND, *SMALL, "generations=6"], cwd=folder, capture_output=True, text=True
+        [COMMAND, *SMALL, "generations=6", "pictures=true"],
+        cwd=folder,
+        capture_output=True,
+        text=True,
     )
     assert result.returncode == 0, result.stderr
     assert [path.name for path in folder.iterdir()] == ["results"]
@@ -53,12 +35,12 @@ def finished(tmp_path_factory):
 
 def test_a_run_writes_its_folder_and_says_what_it_found(finished):
     run, result = finished
-    summary, metrics = json.loads((run / "summary.json").read_text()), rows(run / "metrics.csv")
-    assert (summary["stopped_by"], summary["episodes"]) == ("generations", 48)
+    written, metrics = summary(run), rows(run / "metrics.csv")
+    assert (written["stopped_by"], written["episodes"]) == ("generations", 48)
     assert [int(row["episodes"]) for row in metrics] == [8, 16, 24, 32, 40, 48]
     assert float(metrics[-1]["best_fitness"]) > float(metrics[0]["best_fitness"])
-    assert float(metrics[-1]["best_reward"]) == summary["champion"]["reward"]
-    assert f"{summary['champion']['reward']:.4f}" in result.stdout
+    assert f"{written['champion']['reward']:.4f}" in result.stdout
+    assert f"3 held-out starts: mean {written['champion']['held_out']['mean']:.4f}" in result.stdout
     assert f"{run.name}/champion.gif" in result.stdout.replace("\\", "/")
     assert "best reward" in result.stderr
     assert len(list((run / "checkpoints").iterdir())) == 3
@@ -74,7 +56,21 @@ def test_every_individual_is_valid_and_descends_from_an_earlier_one(finished):
     for row in individuals[8:]:
         parent = individuals[int(row["parents"])]
         assert int(parent["generation"]) < int(row["generation"])
-        assert row["operator"] == "body+controller" or row["body"] == parent["body"]
+        assert (row["operator"] == "controller") == (row["body"] == parent["body"])
+
+
+def test_the_metrics_can_be_rebuilt_from_the_individuals(finished):
+    individuals, changed_at, body = rows(finished[0] / "individuals.csv"), None, None
+    for generation, row in enumerate(rows(finished[0] / "metrics.csv")):
+        so_far = individuals[: 8 * generation + 8]
+        best = max(so_far, key=lambda robot: float(robot["fitness"]))
+        changed_at, body = changed_at if best["body"] == body else generation, best["body"]
+        assert (row["best_fitness"], row["best_body"]) == (best["fitness"], body)
+        assert int(row["body_changed_at"]) == changed_at
+        assert int(row["distinct_bodies"]) == len({robot["body"] for robot in so_far})
+        cells = np.array([list(robot["body"].replace("|", "")) for robot in so_far[-8:]])
+        differing = (cells[:, None] != cells).mean(axis=2).sum() / (8 * 7)
+        assert float(row["body_diversity"]) == pytest.approx(differing, abs=1e-6)
 
 
 def test_the_champion_opens_as_evogyms_files_do_and_replays_exactly(finished):
@@ -99,50 +95,165 @@ def test_a_moved_run_resumes_past_a_damaged_checkpoint_to_the_same_end(cli, fini
     assert cli("resume", run, "generations=6").code == 0
     assert "is damaged" in caplog.text
     assert outcome(run) == outcome(finished[0])
-    summary = (run / "summary.json").read_text()
-    assert "already met generations=6" in cli("resume", run, "backend=jax").out
+    written = summary(run)
+    assert "has met generations=6" in cli("resume", run, "backend=jax").out
     shutil.rmtree(run / "checkpoints")
     assert "no checkpoints" in cli("resume", run, "generations=1").err
     assert outcome(run) == outcome(finished[0])
-    assert (run / "summary.json").read_text() == summary
+    assert summary(run) == written
 
 
-def test_ctrl_c_saves_and_a_live_run_keeps_others_out(cli, finished):
-    process = subprocess.Popen(
-        [COMMAND, *SMALL, "max_minutes=5", "run_dir=live"], stderr=subprocess.PIPE, text=True
-    )
+def test_a_full_disk_leaves_the_last_good_checkpoint(cli, finished, monkeypatch):
+    def until_full(stream, **arrays):
+        if arrays.get("state/generations") == 4:
+            stream.write(b"PK")
+            raise OSError(28, "No space left on device")
+        savez(stream, **arrays)
+
+    savez = np.savez_compressed
+    with monkeypatch.context() as patch:
+        patch.setattr(np, "savez_compressed", until_full)
+        assert "No space left" in cli(*SMALL, "generations=6", "run_dir=run").err
+    assert max(Path("run/checkpoints").iterdir()).name.endswith("03.npz")
+    assert "Going on from generation 3" in cli(*SMALL, "generations=6", "run_dir=run").out
+    assert outcome("run") == outcome(finished[0])
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_run_ends_as_if_left_alone_and_keeps_others_out_while_it_lives(cli, stop):
+    settings = *SMALL, "strategy=map_elites", "generations=100000"
+    with subprocess.Popen([COMMAND, *settings, "run_dir=live"], stderr=subprocess.PIPE) as process:
+        try:
+            wait_for("live/checkpoints/*3.npz", process)
+            assert "another evogym-search is running" in cli("resume", "live").err
+            process.send_signal(stop)
+            assert b"Traceback" not in process.communicate(timeout=120)[1]
+        finally:
+            process.kill()
+    if stop == signal.SIGINT:
+        assert (process.returncode, summary("live")["stopped_by"]) == (130, "interrupted")
+        assert es.load_champion("live").steps == 40
+    budget = f"generations={len(rows('live/metrics.csv')) + 2}"
+    assert cli("resume", "live", budget).code == cli(*settings, budget, "run_dir=alone").code == 0
+    assert outcome("live") == outcome("alone")
+    assert rows("live/archive.csv") == rows("alone/archive.csv")
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR2])
+def test_a_schedulers_signal_saves_and_then_reaches_its_own_handler(cli, monkeypatch, number):
+    seen, evaluate = [], es.run.hosts.evaluate
+
+    def signalling(judge, generation, *robots):
+        if generation == 2:
+            os.kill(os.getpid(), number)
+        return evaluate(judge, generation, *robots)
+
+    monkeypatch.setattr(es.run.hosts, "evaluate", signalling)
+    before = signal.signal(number, lambda *_: seen.append(summary("run")["generations"]))
     try:
-        while not Path("live/metrics.csv").exists():
-            assert process.poll() is None
-            time.sleep(0.05)
-        assert "another evogym-search is running" in cli("resume", "live").err
-        process.send_signal(signal.SIGINT)
-        assert "Traceback" not in process.communicate(timeout=120)[1]
+        assert cli(*SMALL, "generations=9", "checkpoint_seconds=99", "run_dir=run").code == 130
     finally:
-        process.kill()
-    assert process.returncode == 130
-    assert json.loads(Path("live/summary.json").read_text())["stopped_by"] == "interrupted"
-    assert es.load_champion("live").steps == 40
+        signal.signal(number, before)
+    assert seen == [3]
+    assert max(Path("run/checkpoints").iterdir()).name.endswith("03.npz")
 
 
-def test_a_sweep_gives_each_job_a_folder_and_stops_at_the_first_budget(cli):
-    budgets = "generations=50", "max_steps=600", "target_reward=-1,99"
-    assert cli(*SMALL, "run_dir=sweep", "-m", *budgets, "log_individuals=false").code == 0
-    summaries = [json.loads(Path(f"sweep/{job}/summary.json").read_text()) for job in (0, 1)]
-    stops = [(summary["stopped_by"], summary["generations"]) for summary in summaries]
-    assert stops == [("target_reward", 1), ("max_steps", 2)]
-    assert not Path("sweep/0/individuals.csv").exists()
+@pytest.mark.parametrize(
+    ("budget", "generations"),
+    [("max_steps=600", 2), ("max_episodes=17", 3), ("max_bodies=9", 2), ("target_reward=-1", 1)],
+)
+def test_a_run_stops_at_the_first_budget(cli, budget, generations):
+    assert cli(*SMALL, "generations=50", budget, "run_dir=run", "log_individuals=false").code == 0
+    assert summary("run")["stopped_by"] == budget.partition("=")[0]
+    assert summary("run")["generations"] == generations
+    assert not Path("run/individuals.csv").exists()
 
 
 def test_a_run_is_never_overwritten_and_resume_refuses_other_changes(cli, finished):
     run = finished[0]
     before = {path: path.read_bytes() for path in run.rglob("*") if path.is_file()}
-    assert "already holds a run" in cli(f"run_dir={run}").err
+    same = *SMALL, "generations=6", "pictures=true", f"run_dir={run}"
+    assert "has met generations=6" in cli(*same).out
+    assert "already holds a run, with another seed" in cli(*same, "seed=1").err
+    assert "with another strategy." in cli(*same, "strategy=afpo").err
     assert "already holds a run" in cli("-m", "seed=0,1", f"run_dir={run}").err
     assert "not an empty folder" in cli(f"run_dir={run.parent}").err
-    assert "cannot change population" in cli("resume", run, "population=9").err
+    for change in ("population=9", "strategy=afpo", "strategy.tournament=2", "cases.starts=2"):
+        assert f"cannot change {change.partition('=')[0]}." in cli("resume", run, change).err
     assert "generations" in cli("resume", run, "generations=many").err
     assert before == {path: path.read_bytes() for path in run.rglob("*") if path.is_file()}
+
+    edited = Path(shutil.copytree(run, "edited"), "config.yaml")
+    edited.write_text(edited.read_text().replace("tournament: 3", "tournament: 2"))
+    assert "another strategy.tournament" in cli("resume", "edited", "generations=7").err
+
+
+def test_a_polish_tunes_only_controllers_and_resumes_exactly(cli, monkeypatch):
+    settings = *SMALL, "population=16", "generations=8", "polish.share=0.5", "polish.bodies=2"
+    assert cli(*settings, "run_dir=alone", "tensorboard=true").code == 0
+    metrics, individuals = rows("alone/metrics.csv"), rows("alone/individuals.csv")
+    assert [row["phase"] for row in metrics] == ["search"] * 4 + ["polish"] * 4
+    assert float(metrics[-1]["best_fitness"]) > float(metrics[3]["best_fitness"])
+    assert len({row["body"] for row in individuals[64:]}) == 2
+    assert metrics[-1]["distinct_bodies"] == metrics[3]["distinct_bodies"]
+    (events,) = Path("alone/tensorboard").iterdir()
+    assert events.read_bytes().count(b"best_fitness") == 8
+
+    run = Path(shutil.copytree("alone", "cut"))
+    for path in (run / "summary.json", *sorted((run / "checkpoints").iterdir())[1:]):
+        path.unlink()
+    assert "Going on from generation 6" in cli("resume", run).out
+    assert outcome(run) == outcome("alone")
+    assert cli("resume", run, "generations=20").code == 0
+    assert [row["phase"] for row in rows(run / "metrics.csv")[7:11]] == [
+        "polish",
+        "search",
+        "search",
+        "polish",
+    ]
+
+
+def test_evaluate_repeats_the_summary_and_tries_other_physics(cli, finished):
+    def scores(*settings):
+        return json.loads(cli("evaluate", finished[0], "--json", *settings).out)
+
+    own = summary(finished[0])["champion"]
+    assert scores() == own | {"task": "Walker-v0"}
+    assert own["held_out"]["worst"] < own["held_out"]["mean"] != own["reward"]
+    moon = scores("physics.gravity=18", "--episodes", "5")
+    assert (moon["reward"] != own["reward"], moon["held_out"]["episodes"]) == (True, 5)
+    assert scores("task=DownStepper-v0", "episode_steps=9")["steps"] == 9
+    assert "cannot change population" in cli("evaluate", finished[0], "population=3").err
+
+
+def test_export_writes_what_evogym_reads_and_replaces_nothing(cli, finished):
+    assert cli("export", finished[0], "out").code == 0
+    champion = es.load_champion(finished[0])
+    with np.load("out/robot.npz") as archive:
+        assert [a.tolist() for a in archive.values()] == [
+            champion.body.tolist(),
+            champion.connections.tolist(),
+        ]
+    world, drawn = ep.EvoWorld.from_json("out/world.json"), champion.scene()
+    assert set(world.objects) == {"ground", "robot"}
+    np.testing.assert_array_equal(world.grid, drawn.grid)
+    np.testing.assert_array_equal(np.load("out/actions.npy"), champion.actions)
+    assert "--force" in cli("export", finished[0], "out").err
+
+
+def test_python_runs_and_resumes_the_same_search(finished, tmp_path):
+    small = {
+        "population": 8,
+        "episode_steps": 40,
+        "champion": {"starts": 2},
+        "champion__held_out": 3,
+    }
+    run = es.search(strategy="ga", generations=2, run_dir=tmp_path / "run", pictures=False, **small)
+    assert es.resume(run.folder, generations=6).summary["generations"] == 6
+    assert outcome(run.folder) == outcome(finished[0])
+    assert es.evaluate_champion(run.folder).held_out == es.load_champion(run.folder).held_out
+    with pytest.raises(ep.InputError, match="top-level def"):
+        es.search(fitness=lambda measures: measures.reward)
 
 
 def test_render_draws_champions_and_stills_and_replaces_nothing(cli, finished):
@@ -170,6 +281,7 @@ def test_render_draws_champions_and_stills_and_replaces_nothing(cli, finished):
     [
         ({"format_version": 2}, "Upgrade"),
         ({"actions": np.ones((40, 99))}, "actuators"),
+        ({"config": "[]"}, "not a usable champion"),
         ({"world": "{"}, "not a usable champion"),
         ({"controller": np.array([{}], object)}, "pickled"),
     ],
@@ -186,8 +298,10 @@ def test_a_bad_champion_is_refused(cli, finished, changes, message):
 def test_a_run_stored_in_format_version_1_still_opens_and_resumes(cli):
     run = Path(shutil.copytree(Path(__file__).parent / "run_version_1", "old"))
     champion, before = es.load_champion(run), rows(run / "individuals.csv")
-    assert champion.reward == json.loads((run / "summary.json").read_text())["champion"]["reward"]
-    assert cli("resume", run, "generations=3").code == 0
+    assert champion.reward == summary(run)["champion"]["reward"]
+    assert es.load_population(run).params["phase"].shape[1:] == (5, 5)
+    assert es.evaluate_champion(run).reward == pytest.approx(champion.reward, abs=1e-3)
+    assert cli("report", run).code == cli("resume", run, "generations=3").code == 0
     after = rows(run / "individuals.csv")
     assert after[:16] == before
     assert [0 <= int(row["parents"]) < 16 for row in after[16:]] == [True] * 8

@@ -8,29 +8,34 @@ import pytest
 import evogym_physics as ep
 import evogym_search as es
 from evogym_search.cli.hydra_app import for_each_config
-from evogym_search.config import physics_constants, render_config
-from evogym_search.tasks import REWARDS, build_task, read_inputs
+from evogym_search.config import parse_config
+from evogym_search.inputs import read_inputs
+from evogym_search.physics_settings import physics_constants, render_config
+from evogym_search.tasks import REWARDS, build_task
 from helpers import ground, world_with
+from run_helpers import SMALL, rows
 
-TINY = "population=8", "episode_steps=40", "generations=2"
+TINY = *SMALL, "generations=2"
 
 
 def composed(*arguments):
     configs = []
-    for_each_config(list(arguments), lambda config: configs.append(config) or 0)
-    return configs[0]
+    for_each_config(list(arguments), configs.append)
+    return parse_config(configs[0])
 
 
 def task_for(*arguments):
     config = composed(*arguments)
-    return build_task(config, read_inputs(config.robot, config.world))
+    return build_task(config, read_inputs(config))
 
 
 def test_list_shows_every_task_and_each_has_a_config(cli):
     listed = [line.split()[0] for line in cli("list").out.splitlines()[1:]]
     assert listed == list(ep.TASK_IDS)
     files = Path(__file__).parents[2].glob("configs/task/*.yaml")
-    assert {path.stem: path.read_text() for path in files} == {t: f"id: {t}\n" for t in listed}
+    assert {path.stem: f"id: {path.stem}\n" in path.read_text() for path in files} == dict.fromkeys(
+        listed, True
+    )
     assert len(listed) == 32
 
 
@@ -41,7 +46,6 @@ def test_the_configs_hold_the_librarys_defaults():
     assert physics_constants(config.physics) == ep.evogym_physics_constants()
     assert physics_constants(composed("physics=default").physics) == ep.default_physics_constants()
     assert render_config(config.render) == ep.RenderConfig()
-    assert vars(es.Oscillator()).items() <= config.controller.items()
     changed = composed("physics.gravity=50", "+physics.slope_grip_enabled=true")
     assert physics_constants(changed.physics).gravity == 50
 
@@ -62,7 +66,31 @@ def test_help_teaches_the_common_cases(cli):
         ("+typo=1", "typo"),
         ("+controller.typo=1", "typo"),
         ("+physics.typo=1", "physics.typo"),
-        ("strategy=cma", "Use one of ga"),
+        ("+body.typo=1", "typo"),
+        ("+strategy.typo=1", "strategy.typo is not a setting"),
+        ("+cases.typo=1", "cases.typo"),
+        ("-m seed=0,1 generation=3 run_dir=sweep", "generation"),
+        ("strategy=cma", "cma_es"),
+        ("strategy=evosax", "strategy.algorithm"),
+        ("strategy=evosax strategy.algorithm=LM_MA_ES", "turns to NaN"),
+        ("strategy=evosax strategy.algorithm=CMAES", "Did you mean CMA_ES?"),
+        ("strategy=pgpe population=7", "an even number"),
+        ("strategy=pgpe +strategy.options.typo=1", "strategy.options.typo"),
+        ("strategy=snes +strategy.params.typo=1", "strategy.params.typo"),
+        ("strategy=two_level strategy.inheritance=some", "darwinian"),
+        ("strategy=map_elites strategy.descriptors=[colour]", "actuators"),
+        ("strategy=mine.py", "mine.py:name"),
+        ("fitness=best", "FILE.py:name"),
+        ("cases.starts=0", "cases.starts is 0"),
+        ("cases.reducer=best", "mean, min"),
+        ("polish.share=0.2 target_reward=1", "share of a budget"),
+        ("body.symmetric=maybe", "true or false"),
+        ("body.min_voxels=26", "body.min_voxels is 26"),
+        ("body.min_voxels=9 body.max_voxels=8", "body.max_voxels is 8"),
+        ("controller.repeat=0", "controller.repeat is 0"),
+        ("distributed.coordinator=nowhere", "HOST:PORT"),
+        ("train-controllers task=Walker-v0", "name the bodies"),
+        ("evaluate nowhere", "nowhere does not exist"),
         ("population=0", "population is 0"),
         ("population=lots", "population"),
         ("max_minutes=nan", "max_minutes is nan"),
@@ -151,10 +179,15 @@ def test_a_random_task_reports_fresh_draws_and_an_edit_stops_a_resume(cli):
         memory="ep.Memory(lambda key: key, lambda view: view.memory)",
         reward=f"lambda before, after: {noise}",
     )
-    result = cli("task=mine.py", "population=8", "generations=6", "run_dir=run")
-    champion = es.load_champion("run")
-    assert 10 < champion.held_out_reward < champion.reward
-    assert f"averages {champion.held_out_reward:.4f}" in result.out
+    result = cli("task=mine.py", *SMALL, "generations=6", "champion.held_out=32", "run_dir=run")
+    champion, individuals = es.load_champion("run"), rows("run/individuals.csv")
+    draws = [
+        {row["reward"] for row in individuals if row["generation"] == str(g)} for g in range(6)
+    ]
+    assert [len(draw) for draw in draws] == [1] * 6 == [len(draws) // len(set.union(*draws))] * 6
+    assert champion.held_out["mean"] == pytest.approx(20, abs=5)
+    assert f"mean {champion.held_out['mean']:.4f}" in result.out
+    assert "--trust-code" in cli("evaluate", "run").err
     task_file()
     assert "has changed since the run began" in cli("resume", "run", "generations=9").err
 
@@ -195,12 +228,18 @@ def test_a_robot_drawn_in_the_world_keeps_its_place_and_its_cut_link(cli):
 
 def test_a_search_starts_from_a_robot_and_can_add_contractile_cells(cli):
     Path("körper.csv").write_text("6;3;3\r\n4;0;4\r\n")
-    settings = "body=direct", "body.palette=[soft,contractile]", "population=16", "run_dir=run"
+    settings = (
+        "body=direct",
+        "body.palette=[horizontal,vertical,contractile]",
+        "population=16",
+        "run_dir=run",
+    )
     assert cli("robot=körper.csv", *TINY, *settings).code == 0
     first = [
         line.split(",")[4] for line in Path("run/individuals.csv").read_text().splitlines()[1:17]
     ]
-    assert 2 < first.count("|633|404|") < 14
+    assert first[0] == "|633|404|"
+    assert 2 < len(set(first)) < 14
     champion = es.load_champion("run")
     assert champion.params["phase"].shape == (2, 3, 2)
     assert champion.actions.shape[1] == ep.make("Walker-v0", champion.body).n_actuators

@@ -2,15 +2,18 @@ format_version: 1
 task:
   id: Walker-v0
   file: null
-  file_sha256: null
 seed: 0
 population: 8
 generations: 2
 max_minutes: null
 max_steps: null
+max_episodes: null
+max_bodies: null
 target_reward: null
 run_dir: run_version_1
 robot: null
+start_from: null
+inherit_controllers: true
 world: null
 spawn: null
 episode_steps: 40
@@ -19,9 +22,34 @@ item: null
 allow_slopes: false
 guard: true
 finish_bonus: 10.0
+fitness: null
+valid: null
+cases:
+  starts: 1
+  jitter: null
+  mirror: false
+  bodies: null
+  source: null
+  reducer: mean
+champion:
+  finalists: 8
+  starts: 2
+  held_out: 3
+polish:
+  share: 0.0
+  bodies: 4
+  algorithm: SNES
+  std: 0.1
 backend: auto
 precision: float64
+distributed:
+  slurm: false
+  coordinator: null
+  processes: null
+  process: null
 log_individuals: true
+tensorboard: false
+pictures: false
 checkpoint_seconds: 10.0
 body:
   _target_: evogym_search.bodies.auto
@@ -31,18 +59,19 @@ body:
   - soft
   - horizontal
   - vertical
+  symmetric: false
+  min_voxels: 1
+  max_voxels: null
   empty_share: 0.25
   mutation_rate: 0.08
 controller:
   _target_: evogym_search.Oscillator
+  repeat: 1
   gain: 2.0
   initial_frequency: 0.45
   mutation_rate: 0.2
-  phase_std: 0.7
-  bias_std: 0.4
-  frequency_std: 0.15
 strategy:
-  _target_: evogym_search.strategies.ga.GeneticAlgorithm
+  _target_: evogym_search.strategies.GeneticAlgorithm
   survivor_share: 0.25
   tournament: 3
   body_mutation_share: 0.5
@@ -109,3 +138,13 @@ render:
   max_colors: 256
   optimize: false
   dither: true
+choices:
+  body: auto
+  controller: oscillator
+  strategy: ga
+  task: Walker-v0
+  physics: evogym
+  render: default
+  protocol: default
+code_sha256: null
+inputs_sha256: null

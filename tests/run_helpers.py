@@ -1,0 +1,43 @@
+"""For tests of whole runs. They share one episode length, and so one compiled rollout."""
+
+import csv
+import json
+import shutil
+import sys
+import time
+from pathlib import Path
+
+import evogym_search as es
+
+SMALL = (
+    *("population=8", "episode_steps=40", "checkpoint_seconds=0", "pictures=false"),
+    *("champion.starts=2", "champion.held_out=3"),
+)
+COMMAND = shutil.which("evogym-search", path=Path(sys.executable).parent)
+
+
+def rows(path, without=()):
+    with Path(path).open(newline="") as stream:
+        return [
+            {k: v for k, v in row.items() if k not in without} for row in csv.DictReader(stream)
+        ]
+
+
+def summary(run):
+    return json.loads(Path(run, "summary.json").read_text())
+
+
+def outcome(run):
+    """All that must be the same however a run was stopped, moved or spread out."""
+    champion = es.load_champion(run)
+    return (
+        rows(Path(run, "metrics.csv"), without=["seconds"]),
+        rows(Path(run, "individuals.csv")),
+        (champion.id, champion.reward, champion.held_out, champion.actions.tolist()),
+    )
+
+
+def wait_for(path, process):
+    while not list(Path().glob(path)):
+        assert process.poll() is None
+        time.sleep(0.02)
