@@ -57,8 +57,10 @@ def test_the_guard_refuses_the_exploit_and_not_an_honest_gait(name, is_refused):
     case = json.loads((CASES / f"{name}.json").read_text())
     bodies, replay = np.array([case["body"]]), Replay()
     actions = ep.to_cell_actions(bodies[0], case["actions"])[None]
-    guarded = es.evaluate(case["task"], bodies, replay, actions)
-    free = es.evaluate(case["task"], bodies, replay, actions, guard=False)
+    guarded = es.evaluate(case["task"], bodies, replay, actions, max_steps=actions.shape[1])
+    free = es.evaluate(
+        case["task"], bodies, replay, actions, max_steps=actions.shape[1], guard=False
+    )
     assert free.reward[0] == pytest.approx(case["evogym"]["reward"], abs=1e-6)
     assert (guarded.status[0] == ep.Status.SUNK) == is_refused
     assert guarded.fitness[0] == (-np.inf if is_refused else free.fitness[0])
