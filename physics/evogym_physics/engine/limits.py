@@ -20,19 +20,25 @@ from evogym_physics.engine.vectors import (
 from evogym_physics.types import SpringTopology
 
 
+def _bands(initial_lengths: Array, strain: Scalar) -> tuple[Array, Array, Array]:
+    """Which slots hold a spring, and the shortest and the longest that each may be."""
+    return initial_lengths > 0, (1 - strain) * initial_lengths, (1 + strain) * initial_lengths
+
+
 def _correction(
     far_ends: Array,
-    initial_lengths: Array,
+    is_used: Array,
+    shortest: Array,
+    longest: Array,
     ends: Vectors,
     positions: Vectors,
-    strain: Scalar,
     gain: Scalar,
 ) -> Vectors:
     """How far a spring moves the end that is at `ends`."""
-    vector = vectors_to(far_ends, initial_lengths, ends, positions)
+    vector = vectors_to(far_ends, is_used, ends, positions)
     length = length_of(vector)
-    allowed = jnp.clip(length, (1 - strain) * initial_lengths, (1 + strain) * initial_lengths)
-    return scaled(vector, jnp.where(initial_lengths > 0, gain * (length - allowed) / length, 0))
+    excess = length - jnp.clip(length, shortest, longest)
+    return scaled(vector, jnp.where(is_used, gain * excess / length, 0))
 
 
 @jax.named_scope("length_limit")
@@ -40,11 +46,9 @@ def limit_lengths(
     positions: Vectors, is_free: Array, spokes: Spokes, constants: PhysicsConstants
 ) -> Vectors:
     """All springs at once, from the same positions."""
-    limit = constants.length_limit_strain, constants.length_limit_gain
     positions = stored(positions)
-    shifts = sum_over_rows(
-        _correction, (spokes.far_ends, spokes.initial_lengths), (positions, positions, *limit)
-    )
+    rows = spokes.far_ends, *_bands(spokes.initial_lengths, constants.length_limit_strain)
+    shifts = sum_over_rows(_correction, rows, (positions, positions, constants.length_limit_gain))
     return where_by_axis(is_free, positions + shifts, positions)
 
 
@@ -86,13 +90,14 @@ def rigid_levels(
 
 
 def _limit_level(level: Array, positions: Vectors, fixed: tuple) -> Vectors:
-    tables, limit = fixed
-    ends, far_ends, lengths, is_free = (
+    tables, gain = fixed
+    ends, far_ends, is_free, is_used, shortest, longest = (
         jax.lax.dynamic_index_in_dim(table, level, keepdims=False, allow_negative_indices=False)
         for table in tables
     )
     at = jnp.where(ends >= 0, gather(positions, jnp.maximum(ends, 0)), 0)
-    moved = where_by_axis(is_free, at + _correction(far_ends, lengths, at, positions, *limit), at)
+    shift = _correction(far_ends, is_used, shortest, longest, at, positions, gain)
+    moved = where_by_axis(is_free, at + shift, at)
     return positions.at[ends].set(moved, mode="drop", wrap_negative_indices=False)
 
 
@@ -103,8 +108,8 @@ def limit_rigid_sides(
     """The sides of RIGID cells one after another, each seeing what the last one did."""
     if len(levels.ends) == 0:
         return positions
-    tables = levels.ends, levels.far_ends, levels.lengths, levels.is_free
-    fixed = tables, (constants.rigid_limit_strain, constants.rigid_limit_gain)
+    bands = _bands(levels.lengths, constants.rigid_limit_strain)
+    fixed = (levels.ends, levels.far_ends, levels.is_free, *bands), constants.rigid_limit_gain
     return repeat(_limit_level, len(levels.ends), levels.used, positions, fixed)
 
 

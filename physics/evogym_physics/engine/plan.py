@@ -41,6 +41,10 @@ class Spokes(NamedTuple):
     far_ends: Array  # (D, P) int; the point itself in an unused slot
     initial_lengths: Array  # (D, P); 0 in an unused slot
 
+    @property
+    def is_used(self) -> Array:
+        return self.initial_lengths > 0
+
 
 class Points(NamedTuple):
     masses: Array  # (2, P), for x and for y

@@ -39,14 +39,12 @@ def spokes_of(topology: SpringTopology, initial_lengths: Array, spring_mask: Arr
 
 def on_spokes(spring_values: Array, spokes: Spokes) -> Array:
     """(S,) values as (D, P); 0 in an unused slot."""
-    return jnp.where(spokes.initial_lengths > 0, gather(spring_values, spokes.springs), 0)
+    return jnp.where(spokes.is_used, gather(spring_values, spokes.springs), 0)
 
 
-def vectors_to(
-    far_ends: Array, initial_lengths: Array, ends: Vectors, positions: Vectors
-) -> Vectors:
+def vectors_to(far_ends: Array, is_used: Array, ends: Vectors, positions: Vectors) -> Vectors:
     """Along springs, from the given ends; 1 in an unused slot, so that gradients stay finite."""
-    return jnp.where(initial_lengths > 0, gather(positions, far_ends) - ends, 1)
+    return jnp.where(is_used, gather(positions, far_ends) - ends, 1)
 
 
 def actuator_goals(initial_lengths: Array, actuator_info: ActuatorInfo, action: ArrayLike) -> Array:
@@ -79,7 +77,7 @@ def springs_towards(
     goals: Array, positions: Vectors, spokes: Spokes, stiffness: Array, constants: PhysicsConstants
 ) -> Springs:
     """Stage 2. The goals are (D, P)."""
-    vectors = stored(vectors_to(spokes.far_ends, spokes.initial_lengths, positions, positions))
+    vectors = stored(vectors_to(spokes.far_ends, spokes.is_used, positions, positions))
     rest_lengths = stored(_rest_lengths(vectors, goals, constants))
     return Springs(spokes.far_ends, vectors, rest_lengths, stiffness)
 
@@ -102,7 +100,7 @@ def springs_of(state: SimState, topology: SpringTopology) -> Springs:
     positions = from_pairs(state.positions)
     return Springs(
         spokes.far_ends,
-        vectors_to(spokes.far_ends, spokes.initial_lengths, positions, positions),
+        vectors_to(spokes.far_ends, spokes.is_used, positions, positions),
         on_spokes(state.spring_rest_length, spokes),
         on_spokes(state.spring_const, spokes),
     )
