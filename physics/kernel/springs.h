@@ -1,5 +1,6 @@
 // Stage 2 and the pull of springs, at two sets of positions at once: each point's pair of
-// positions fills one vector.
+// positions fills one vector. With four robots in the lanes instead, RK4 took a third longer: each
+// then pays for the roots of a full grid.
 #pragma once
 
 #include <vector>
@@ -28,9 +29,9 @@ struct QuadShape {
   Vec4 lengths[2];
 };
 
-// The roots must be the correctly rounded ones, so that a spring at rest pulls with exactly
-// nothing. With a series in their place, Catcher's falling package drifts by a bit and hits its peg
-// otherwise.
+// The roots must be correctly rounded, so that a spring at rest pulls with exactly nothing. Roots
+// by a series were no faster, and moved Catcher's falling package by the bit that decides its
+// bounce.
 template <typename Quad>
 EVOGYM_INLINE QuadShape measure(const Quad& quad) {
   QuadShape shape;
@@ -53,8 +54,7 @@ EVOGYM_INLINE void spread(Quad& quad, const QuadShape& shape, Vec4 convergence) 
   } else {
     quad.last_length = highs(lengths[0], lengths[1]);
   }
-  // Each spring's push over its length. The divider is the bottleneck, so one division does for
-  // two.
+  // Each spring's push over its length. The divider is the bottleneck, so two share a division.
   const Vec4 inverse = 1.0 / (lengths[0] * lengths[1]);
   const Vec4 first = quad.stiffness[0] * lengths[1] * (quad.rest[0] - lengths[0]) * inverse;
   const Vec4 second = quad.stiffness[1] * lengths[0] * (quad.rest[1] - lengths[1]) * inverse;
