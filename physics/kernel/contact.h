@@ -36,7 +36,7 @@ EVOGYM_INLINE bool lies_in(Vec2 point, const Cell& cell, const Vec2* position, C
   // The diagonal from top left to bottom right cuts the cell into two triangles.
   const double diagonal = x[1] * y[3] - y[1] * x[3];
   const Vec4 turn = view.area * diagonal;
-  return !(less(0.0, turn) & 0b0110) | !(less(turn, 0.0) & 0b1001);
+  return !(less(0.0, turn) & 0b0110) || !(less(turn, 0.0) & 0b1001);
 }
 
 // Which of the segments from point p to four of its neighbours cross one side of the cell.
