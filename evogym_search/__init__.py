@@ -2,6 +2,7 @@
 
 from evogym_search.api import evaluate_champion, resume, search, train_controllers
 from evogym_search.bodies import BodyEncoding, CppnBody, DirectBody, FixedBody, LogitBody
+from evogym_search.champion import Champion, load_champion
 from evogym_search.controllers import Controller, GlobalMlp, Knots, Oscillator, SharedMlp, to_action
 from evogym_search.evaluation import Case, Evaluation, evaluate, jittered_cases
 from evogym_search.exporting import export
@@ -9,7 +10,6 @@ from evogym_search.genes import Choice, Real
 from evogym_search.genome import GenomeSpace
 from evogym_search.individuals import Candidates, Individuals
 from evogym_search.populations import Population, load_population
-from evogym_search.run.champion import Champion, load_champion
 from evogym_search.session import Run
 from evogym_search.strategies import Strategy
 

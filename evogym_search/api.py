@@ -9,11 +9,11 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from evogym_search import retrial, session, training
+from evogym_search import retrial, session, training, trees
+from evogym_search.champion import Champion, load_champion
 from evogym_search.composing import compose, nested, split_choices
 from evogym_search.config import parse_config
 from evogym_search.populations import Population, as_bodies, load_population
-from evogym_search.run.champion import Champion, load_champion
 from evogym_search.session import Caller, Run
 
 
@@ -52,4 +52,6 @@ def train_controllers(bodies: ArrayLike | str | Path, **settings: Any) -> Path:
         load_population(str(bodies)) if is_path else Population(as_bodies(bodies, "bodies"))
     )
     choices, others = split_choices(settings)
+    keys = [word.partition("=")[0] for word in choices] + list(trees.flatten(others))
+    training.refuse_search_settings(key.replace("/", ".") for key in keys)
     return training.train(population, [compose(choices, "train"), others], lambda text: None)

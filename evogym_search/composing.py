@@ -14,6 +14,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 import evogym_physics as ep
+from evogym_search.config import PATH_KEYS
 from evogym_search.user_code import is_reference, load_function
 
 PARTS = "body", "controller", "strategy"
@@ -33,6 +34,8 @@ def quoted(text: str) -> str:
 
 def choice_overrides(group: str, option: str) -> list[str]:
     """Besides a config's name, a task may be FILE.py, and a part FILE.py:Class."""
+    if option in ("null", "None", "") and group != "experiment":
+        raise ep.InputError(f"{group} cannot be empty. `evogym-search --help` lists the choices.")
     if group == "task" and option.endswith(".py"):
         return [f"task.file={quoted(option)}"]
     if group in PARTS and (option.endswith(".py") or is_reference(option)):
@@ -129,5 +132,10 @@ def nested(settings: Mapping[str, Any]) -> dict[str, Any]:
 def split_choices(settings: Mapping[str, Any]) -> tuple[list[str], dict[str, Any]]:
     """Python's keywords as Hydra's choices of group options, and the other settings."""
     chosen = {g: v for g, v in settings.items() if g in GROUPS and not isinstance(v, dict)}
+    for key, value in settings.items():
+        if key in (*chosen, *PATH_KEYS) and isinstance(value, list | tuple | np.ndarray):
+            raise ep.InputError(
+                f"{key} takes a name or a path. Save a body with np.save, and give robot=FILE."
+            )
     words = [w for g, option in chosen.items() for w in choice_overrides(g, str(_plain(g, option)))]
     return words, nested({name: value for name, value in settings.items() if name not in chosen})

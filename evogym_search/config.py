@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from operator import attrgetter
+from pathlib import PurePath
 from typing import Any, TypeVar
 
 from omegaconf import MISSING, OmegaConf
@@ -107,13 +108,15 @@ class Config:
     strategy: dict[str, Any] = MISSING
     physics: dict[str, Any] = MISSING
     render: dict[str, Any] = MISSING
-    # These three are filled in when a run starts.
+    # The run fills these in.
     choices: dict[str, Any] = field(default_factory=dict)  # the option of each Hydra group
     code_sha256: dict[str, str] | None = None  # of the user's files, so that an edit is noticed
     inputs_sha256: str | None = None
+    started_with: dict[str, Any] = field(default_factory=dict)  # what `resume` has since changed
 
 
 _RANGES = {
+    "format_version": (1, CONFIG_VERSION),
     "seed": (0, 2**31 - 1),
     "population": (1, 2**20),
     "generations": (1, 10**9),
@@ -139,6 +142,7 @@ def _check_values(config: Config) -> None:
     for key, (low, high) in _RANGES.items():
         if (value := attrgetter(key)(config)) is not None:
             check_number(key, value, low, high)
+    check_choice("backend", config.backend, ("auto", "native", "jax"))
     check_choice("cases.reducer", config.cases.reducer, REDUCERS)
     if config.polish.share and all(getattr(config, key) is None for key in PACED_BUDGETS):
         raise ep.InputError(
@@ -148,10 +152,14 @@ def _check_values(config: Config) -> None:
 
 def parse_schema(schema: type[_Schema], *layers: Any, prefix: str = "") -> _Schema:
     """Merges mappings, later ones winning, and refuses unknown keys and wrong types."""
+    merged, key = OmegaConf.structured(schema), ""
     try:
-        parsed: Any = OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(schema), *layers))
-    except OmegaConfBaseException as error:
-        key = getattr(error, "full_key", None) or "the configuration"
+        for key, value in (entry for layer in layers for entry in layer.items()):
+            is_count = isinstance(value, float) and value.is_integer()  # as in max_steps=1e8
+            merged.merge_with({key: int(value) if is_count else value})
+        parsed: Any = OmegaConf.to_object(merged)
+    except (OmegaConfBaseException, TypeError) as error:
+        key = getattr(error, "full_key", None) or key
         raise ep.InputError(
             f"{prefix}{key}: {str(error).splitlines()[0].rstrip('.')}."
             " `evogym-search --help` lists the settings."
@@ -168,15 +176,23 @@ def parse_config(*layers: Any) -> Config:
     return config
 
 
+def _wherever(key: str, value: Any) -> Any:
+    """Files are known by their names and digests, so that they can be moved."""
+    if key == "code_sha256" and value:
+        return sorted(value.values())
+    if isinstance(value, str) and (key in PATH_KEYS or ".py:" in value):
+        return PurePath(value).name
+    return dict(enumerate(value)) if isinstance(value, list) else value
+
+
 def first_difference(saved: Any, given: Any, ignored: Collection[str], key: str = "") -> str | None:
-    """The dotted key at which two nested settings first differ. Only saved keys count."""
+    """The dotted key at which two nested settings first differ."""
+    saved, given = _wherever(key, saved), _wherever(key, given)
     if not (isinstance(saved, dict) and isinstance(given, dict)):
         return None if saved == given else key
-    # A later release adds keys to the schema, but a part's settings are all its own.
-    names = saved | given if "_target_" in saved else saved
-    for name in sorted(names, key=lambda name: name != "choices"):
+    for name in sorted(saved | given, key=lambda name: name != "choices"):
         path = f"{key}.{name}" if key else name
-        if path not in ignored and (
+        if path not in (*ignored, "run_dir", "started_with") and (
             found := first_difference(saved.get(name), given.get(name), ignored, path)
         ):
             return found.removeprefix("choices.")

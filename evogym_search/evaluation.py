@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 import evogym_physics as ep
 from evogym_search.checks import check_choice
+from evogym_search.controllers import Controller
 
 # Honest gaits sink 0.017 at most. A corner that falls through a surface sinks 0.05 or more, and is
 # then fired out, which a search finds in seconds.
@@ -47,7 +48,7 @@ class Evaluation(NamedTuple):
     fitness: np.ndarray  # (N,), or (N, objectives); minus infinity if an episode failed
     reward: np.ndarray  # EvoGym's return, and nothing else
     steps: np.ndarray  # the total
-    status: np.ndarray  # of the first episode that failed, or else of the first
+    status: np.ndarray  # the gravest
     finished: np.ndarray  # in all
     sink_depth: np.ndarray  # the deepest
     final_centre: np.ndarray  # (N, 2)
@@ -103,7 +104,7 @@ def _reduced(
     return cases[0]._replace(
         fitness=fitness,
         steps=across("steps").sum(axis=0),
-        status=np.take_along_axis(across("status"), has_failed.argmax(axis=0)[None], 0)[0],
+        status=across("status").max(axis=0),
         finished=across("finished").min(axis=0),
         sink_depth=across("sink_depth").max(axis=0),
         bodies=bodies,
@@ -150,6 +151,9 @@ def evaluate(
         check_choice("reducer", reducer, REDUCERS)
     if not isinstance(cases, list | tuple) or {type(case) for case in cases} != {Case}:
         raise ep.InputError("the cases must be a list of one or more evogym_search.Case.")
+    needed = controller.genes((1, 1)) if isinstance(controller, Controller) else {}
+    if isinstance(params, dict) and (missing := set(needed) - set(params)):
+        raise ep.InputError(f"params lack {sorted(missing)}. Take them from this controller.")
     options = {"key": key, "max_sink_depth": MAX_SINK_DEPTH if guard else None} | options
 
     def run(case: Case) -> Evaluation:

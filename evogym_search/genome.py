@@ -28,7 +28,7 @@ class GenomeSpace:
             again for bodies that break it, and those that still do are not simulated.
 
     Attributes:
-        founders: bodies to start from, with or without their controllers.
+        founders: genomes to start from. Their controllers may be empty.
     """
 
     def __init__(
@@ -47,7 +47,7 @@ class GenomeSpace:
                 raise ep.InputError(f"{part}: `genes` must give a dict of Real and Choice.")
         if not self.genes["controller"]:
             raise ep.InputError("controller: it has no genes. Give it at least one.")
-        self.founders: tuple[np.ndarray, genes.Values | None] | None = None
+        self.founders: Genomes | None = None
         self._decode = jax.jit(jax.vmap(body.decode, axis_size=_DECODED_AT_ONCE))
 
     @property
@@ -79,7 +79,10 @@ class GenomeSpace:
         return np.concatenate([self._decode(chunk) for chunk in chunks])[:count]
 
     def is_allowed(self, bodies: np.ndarray) -> np.ndarray:
-        return np.array([self._valid is None or bool(self._valid(body)) for body in bodies])
+        answers = [True if self._valid is None else self._valid(body) for body in bodies]
+        if any(answer is None or np.ndim(answer) for answer in answers):
+            raise ep.InputError("valid must give True or False for a body. Check what it returns.")
+        return np.array(answers, bool)
 
     def sample(self, rng: Generator, count: int) -> Genomes:
         genomes = {
@@ -93,12 +96,12 @@ class GenomeSpace:
         """Random genomes; or every founder, filled up to `count` with variations of them."""
         if self.founders is None:
             return self.sample(rng, count)
-        bodies, params = self.founders
-        places = np.arange(max(count, len(bodies)))
-        rows, is_copy = places % len(bodies), places >= len(bodies)
-        random = genes.sample(self.genes["controller"], rng, len(rows))
-        genomes = self.encode(bodies[rows], trees.take(params, rows) if params else random)
-        mutants = self.mutate(rng, genomes, rng.random(len(rows)) < 0.5)
+        known = trees.length(self.founders)
+        places = np.arange(max(count, known))
+        genomes, is_copy = trees.take(self.founders, places % known), places >= known
+        random = genes.sample(self.genes["controller"], rng, len(places))
+        genomes["controller"] = genomes["controller"] or random
+        mutants = self.mutate(rng, genomes, rng.random(len(places)) < 0.5)
         return trees.where(is_copy, mutants, genomes)
 
     def mutate(

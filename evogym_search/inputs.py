@@ -60,6 +60,8 @@ class Inputs(NamedTuple):
 
 def _valid_bodies(path: str) -> Population:
     population = load_population(path)
+    if population.fitness is not None and np.isfinite(population.fitness).any():
+        population = population.take(np.isfinite(population.fitness))
     for index, body in enumerate(population.bodies):
         ep.check_body(body, source=f"body {index} (counted from 0) in {path}")
     return population

@@ -74,17 +74,17 @@ class Judge:
         """What every robot of that generation faces."""
         rng = generator(self.config.seed, Stream.CASES, generation)
         cases = self._started(generation, rng, self.config.cases.starts, self._jitter)
-        if self.config.cases.mirror:
-            cases += [case._replace(mirrored=not case.mirrored) for case in cases]
-        return self._on_each_body(cases)
+        return self._on_each_body(self._with_mirrors(cases))
+
+    def _with_mirrors(self, cases: list[Case]) -> list[Case]:
+        flips = (False, True) if self.config.cases.mirror else (False,)
+        return [case._replace(mirrored=case.mirrored != flip) for case in cases for flip in flips]
 
     def fresh_cases(self, stream: Stream, generation: int, starts: int) -> list[Case]:
-        """Jittered starts and draws that no generation sees."""
-        rngs = generator(self.config.seed, stream, generation).spawn(starts)
-        jitter = self._jitter or JITTER
-        return self._on_each_body(
-            [c for rng in rngs for c in self._started(generation, rng, 1, jitter)]
-        )
+        """Jittered starts and draws that no generation sees. Held-out ones are never mirrored."""
+        rngs, jitter = generator(self.config.seed, stream, 0).spawn(starts), self._jitter or JITTER
+        cases = [case for rng in rngs for case in self._started(generation, rng, 1, jitter)]
+        return self._on_each_body(cases if stream == Stream.HELD_OUT else self._with_mirrors(cases))
 
     def standard_cases(self) -> list[Case]:
         """The task's own episode; for a random task, the draw of seed 0."""

@@ -41,6 +41,8 @@ def build_part(key: str, settings: dict[str, Any], **context: Any) -> Any:
     names, takes_any = _parameters(target)
     given = {name: value for name, value in settings.items() if name != "_target_"}
     for name in given:
+        if name in context and name != "grid":
+            raise ep.InputError(f"{key}.{name} comes from the run. Leave it out.")
         if name not in names and not takes_any:
             known = ", ".join(other for other in dict.fromkeys(names) if other not in context)
             raise ep.InputError(f"{key}.{name} is not a setting. Use one of {known or 'none'}.")

@@ -12,6 +12,7 @@ import evogym_physics as ep
 from evogym_physics.world import reading, text_grid
 from evogym_search import trees
 from evogym_search.archives import read_archive, write_archive
+from evogym_search.champion import CHAMPION_VERSION
 from evogym_search.genes import Values
 from evogym_search.tables import read_table
 from evogym_search.text import natural_order
@@ -29,6 +30,11 @@ class Population(NamedTuple):
     params: Values | None = None  # of their controllers
     controller: dict[str, Any] | None = None  # its settings
     fitness: np.ndarray | None = None
+    body_genes: Values | None = None  # what the bodies were decoded from
+
+    def take(self, rows: Any) -> "Population":
+        arrays = trees.take(self._replace(controller=None), rows)
+        return arrays._replace(controller=self.controller)
 
     def as_tree(self) -> dict[str, Any]:
         settings = self.controller and json.dumps(self.controller)
@@ -96,8 +102,13 @@ def _from_numpy(path: Path) -> Population | None:
         arrays = ep.storage.read_arrays(path, "Save the bodies with np.save or np.savez.")
         if {"format_version", "bodies"} <= set(arrays):
             return Population.from_tree(read_archive(path, POPULATION_VERSION), path)
-        if "format_version" in arrays:  # a champion
-            return None
+        if {"format_version", "body", "controller"} <= set(arrays):
+            _one_robot(path)
+            champion = read_archive(path, CHAMPION_VERSION)
+            robot = {"bodies": champion["body"], "params": champion.get("params")}
+            return Population.from_tree(
+                trees.take(robot, None) | {"controller": champion["controller"]}, path
+            )
         stacks = {name: array for name, array in arrays.items() if array.ndim == 3}
         if len(stacks) > 1 and "bodies" not in stacks:
             raise ep.InputError(
@@ -116,22 +127,28 @@ def _from_numpy(path: Path) -> Population | None:
 
 def _from_text(path: Path) -> Population | None:
     start = reading.read_start(path, 2**16).replace(b"\0", b"").decode(errors="replace")
-    if _BODY_TEXT.search(start) and "body" in start and (table := read_table(path, ["body"])):
-        texts = list(table.cells["body"])
+    column = _BODY_TEXT.search(start) and re.search(r"(?i)\bbody\b", start)
+    if column and (table := read_table(path, [column[0]])):
+        texts = list(table.cells[column[0]])
         for row, text in enumerate(texts):
             if not _BODY_TEXT.fullmatch(text.strip()):
-                raise table.refusal("body", row, "a body such as |033|124|")
+                raise table.refusal(column[0], row, "a body such as |033|124|")
         grids = [
             [list(row) for row in text.strip()[1:-1].split("|")] for text in dict.fromkeys(texts)
         ]
         return Population(as_bodies(grids, path))
     text = reading.read_text(path)
-    if re.match(r"\s*\[\s*\[\s*\[", text):
+    if re.match(r"(\s|(#|//).*\n)*+\[\s*\[\s*\[", text):
         return Population(as_bodies(reading.parse_json(text, str(path)), path))
     blocks = [b for b in re.split(r"\n(?:[ \t,;]*\n)+", text) if re.search(r"(?m)^\W*\d", b)]
     if len(blocks) < 2 or "{" in text:
         return None
     parsed = [text_grid.parse_grid(b, f"{path}, body {i}") for i, b in enumerate(blocks)]
+    if len(heights := sorted(set(map(len, parsed)))) > 1:  # or a stray blank line has split one
+        raise ep.InputError(
+            f"the grids in {path} have {heights} rows. Give all the same number, and a blank line"
+            " only between two bodies."
+        )
     return Population(as_bodies(parsed, path))
 
 

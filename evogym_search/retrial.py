@@ -3,11 +3,12 @@
 from typing import Any
 
 import evogym_physics as ep
+from evogym_search.champion import Champion
 from evogym_search.composing import compose
 from evogym_search.config import Config, parse_config
+from evogym_search.controllers import GlobalMlp, SharedMlp
 from evogym_search.inputs import Inputs, Robot
 from evogym_search.judge import build_controller, build_judge
-from evogym_search.run.champion import Champion
 from evogym_search.run.trials import record_champion
 from evogym_search.tasks import build_task
 from evogym_search.user_code import errors_blamed_on
@@ -46,7 +47,8 @@ def retry(
     groups = {word.partition("=")[0].partition(".")[0] for word in choices}
     for key in {*groups, *changes} - set(SETTINGS):
         raise ep.InputError(f"evaluate cannot change {key}. It can change {', '.join(SETTINGS)}.")
-    saved: dict[str, Any] = champion.config | {"fitness": None, "cases": {}, "backend": "auto"}
+    saved: dict[str, Any] = champion.config | {"fitness": None, "backend": "auto"}
+    saved["cases"] = {"jitter": parse_config(saved).cases.jitter}
     original = parse_config(saved)
     if not trust_code:
         _check_trusted(original, champion)
@@ -68,8 +70,14 @@ def retry(
         config.spawn = config.spawn or (original.spawn if config.world else None)
     with ep.use_precision(config.precision), errors_blamed_on(original.code_sha256 or {}):
         # The controller goes on reading the observation that it evolved with.
-        controller = build_controller(champion.controller, build_task(original, own)[0])
-        task, _ = build_task(config, inputs)
+        own_task, task = build_task(original, own)[0], build_task(config, inputs)[0]
+        controller = build_controller(champion.controller, own_task)
+        lacks = (own_task.item and not task.item) or own_task.memory not in (None, task.memory)
+        if lacks and isinstance(controller, SharedMlp | GlobalMlp):
+            raise ep.InputError(
+                f"this controller senses the item or the goals of {own_task.id}, which {task.id}"
+                " lacks. Choose a task that has them."
+            )
         judge = build_judge(config, inputs, task, robot, controller)
         config.controller = champion.controller
         identity = champion.id, champion.generation

@@ -1,7 +1,7 @@
 """One sitting of a run: starting or continuing it in its folder, and leaving its results."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,28 +9,27 @@ from typing import Any, NamedTuple
 import jax
 
 import evogym_physics as ep
-from evogym_search.composing import GROUPS
+from evogym_search.champion import CHAMPION_FILE, Champion, load_champion
 from evogym_search.config import (
     BUDGETS,
-    CHANGEABLE,
     Config,
     Distributed,
-    first_difference,
     parse_config,
     parse_schema,
 )
 from evogym_search.inputs import Inputs, read_inputs
 from evogym_search.run import folder as run_folder
-from evogym_search.run import hosts, results
+from evogym_search.run import hosts, identity, results
 from evogym_search.run.budget import budget_met
-from evogym_search.run.champion import CHAMPION_FILE, Champion, load_champion
 from evogym_search.run.checkpoints import load_checkpoint
 from evogym_search.run.experiment import Experiment, build_experiment
 from evogym_search.run.logs import METRICS_FILE
 from evogym_search.run.loop import search
 from evogym_search.run.signals import stop_requests
 from evogym_search.run.state import SearchState
-from evogym_search.user_code import errors_blamed_on, file_digest, with_absolute_files
+from evogym_search.user_code import (
+    errors_blamed_on,
+)
 
 GIF_FILE = "champion.gif"
 
@@ -41,66 +40,14 @@ class Run(NamedTuple):
     summary: dict[str, Any]  # as in summary.json
 
 
+@dataclass
+class _Joining:
+    distributed: Distributed = field(default_factory=Distributed)
+
+
 class Caller(NamedTuple):
     say: Callable[[str], None] = lambda text: None
-    stop_file: Path | None = None  # the run stops if this appears
-
-
-def pinned(config: Config) -> tuple[Config, Inputs]:
-    """With its paths, its precision and the contents of its files fixed."""
-    files: set[str] = set()
-    config = parse_config(with_absolute_files(asdict(config), files))
-    config.distributed = Distributed()
-    for owner, key in (
-        (config, "run_dir"),
-        (config, "robot"),
-        (config, "world"),
-        (config, "start_from"),
-        (config.cases, "bodies"),
-    ):
-        setattr(owner, key, (path := getattr(owner, key)) and str(Path(path).expanduser()))
-    if config.task.file:
-        config.task.file = str(Path(config.task.file).expanduser().resolve())
-        files.add(config.task.file)
-    config.code_sha256 = {path: file_digest(path) for path in sorted(files)} or None
-    config.precision = ep.choose_precision(config.precision)
-    inputs = read_inputs(config)
-    config.inputs_sha256 = inputs.digest()
-    return config, inputs
-
-
-def check_same_run(saved: dict[str, Any], given: dict[str, Any], folder: Path) -> None:
-    if key := first_difference(saved, given, ["run_dir"]):
-        what = "other content in its files" if "sha256" in key else f"another {key}"
-        raise ep.InputError(
-            f"{folder} already holds a run, with {what}. Continue it with"
-            f" `evogym-search resume {folder}`, or give another run_dir."
-        )
-
-
-def with_budgets_of(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """Budgets among the changes replace all earlier ones."""
-    budgets = {key: changes.get(key) for key in BUDGETS}
-    return settings | budgets if set(changes) & set(BUDGETS) else settings
-
-
-def changed_config(saved: dict[str, Any], changes: dict[str, Any]) -> Config:
-    choices = {g: changes[g] for g in GROUPS if isinstance(changes.get(g), str)}
-    changes = {key: value for key, value in changes.items() if key not in choices}
-    config = parse_config(with_budgets_of(saved, changes), changes)
-    config.choices = config.choices | choices
-    if key := first_difference(saved, asdict(config), CHANGEABLE):
-        raise ep.InputError(
-            f"resume cannot change {key}. It can change {', '.join(CHANGEABLE)};"
-            " for anything else, start a new run."
-        )
-    for path, digest in (config.code_sha256 or {}).items():
-        if file_digest(path) != digest:
-            raise ep.InputError(
-                f"{path} has changed since the run began, so old and new scores could be mixed."
-                " Undo the change, or give code_sha256=null to go on all the same."
-            )
-    return config
+    must_stop: Callable[[], bool] = lambda: False  # asked after each generation
 
 
 def _announcement(experiment: Experiment, state: SearchState, folder: Path) -> str:
@@ -132,31 +79,40 @@ def _draw_pictures(experiment: Experiment, champion: Champion | None, folder: Pa
         champion.render(folder / GIF_FILE, experiment.render)
 
 
+def _has_results(folder: Path) -> bool:
+    """The first checkpoint comes before the second row of metrics."""
+    metrics = folder / METRICS_FILE
+    return (folder / CHAMPION_FILE).exists() or (
+        metrics.exists() and metrics.read_bytes().count(b"\n") > 2
+    )
+
+
 def _sit(experiment: Experiment, inputs: Inputs, folder: Path, caller: Caller) -> Run:
     config = experiment.config
     state = load_checkpoint(folder, experiment)
-    if state is None and (folder / CHAMPION_FILE).exists():
+    if state is None and _has_results(folder):
         raise ep.InputError(
             f"{folder} has results but no checkpoints, and resuming would start it over."
             " Restore its checkpoints folder, or start a new run."
         )
     state, summary = state or SearchState(), results.read_summary(folder)
     (folder / run_folder.ERROR_FILE).unlink(missing_ok=True)
-    if (reason := budget_met(config, state)) and summary.get("generations") == state.generations:
+    is_current = results.is_finished(summary) and summary.get("generations") == state.generations
+    if is_current and (reason := budget_met(config, state)):
         saved = run_folder.load_settings(folder / run_folder.CONFIG_FILE)
-        if summary.get("stopped_by") in BUDGETS and saved["champion"] == asdict(config.champion):
-            caller.say(f"{folder} has met {reason}={getattr(config, reason)}: raise it to go on.")
+        if all(saved.get(key) == asdict(config)[key] for key in ("champion", "pictures", "render")):
+            met = f"{reason}={getattr(config, reason)}" if reason in BUDGETS else "all it can"
+            caller.say(f"{folder} has met {met}: raise a budget to go on.")
             return Run(folder, load_champion(folder) if state.leaders else None, summary)
 
     # The summary is written last, so a run that has one has all its results.
     (folder / results.SUMMARY_FILE).unlink(missing_ok=True)
-    config.distributed = Distributed()
     run_folder.save_settings(folder / run_folder.CONFIG_FILE, asdict(config))
     if not (folder / run_folder.INPUTS_FILE).exists():
         run_folder.save_inputs(folder, inputs)
     caller.say(_announcement(experiment, state, folder))
-    hosts.share_run(config, inputs)
-    with stop_requests(caller.stop_file) as must_stop:
+    hosts.share_run(experiment.judge, inputs)
+    with stop_requests(caller.must_stop) as must_stop:
         reason = search(
             experiment, state, folder, partial(hosts.evaluate, experiment.judge), must_stop
         )
@@ -184,7 +140,7 @@ def start(config: Config, caller: Caller) -> Run | None:
     """
 
     def work() -> Run:
-        fixed, inputs = pinned(config)
+        fixed, inputs = identity.pinned(config)
         with ep.use_precision(fixed.precision), errors_blamed_on(fixed.code_sha256 or {}):
             experiment = build_experiment(fixed, inputs)
             folder = run_folder.claim(
@@ -192,8 +148,12 @@ def start(config: Config, caller: Caller) -> Run | None:
             )
             with run_folder.held(folder):
                 fixed.run_dir = str(folder)
-                if (saved := folder / run_folder.CONFIG_FILE).exists():
-                    check_same_run(run_folder.load_settings(saved), asdict(fixed), folder)
+                if (path := folder / run_folder.CONFIG_FILE).exists():
+                    saved = parse_config(run_folder.load_settings(path))
+                    identity.check_same_run(asdict(saved), asdict(fixed), folder)
+                    if saved.started_with:  # it goes on as `resume` left it
+                        found = identity.with_moved_code_found(asdict(saved), folder)
+                        experiment = build_experiment(parse_config(found), inputs)
                 return _sit(experiment, inputs, folder, caller)
 
     return _as_leader(config.distributed, work)
@@ -213,7 +173,8 @@ def saved_inputs(folder: Path, config: Config) -> Inputs:
 
 def resume(folder: Path, changes: dict[str, Any], caller: Caller) -> Run | None:
     def work() -> Run:
-        config = changed_config(run_folder.load_settings(folder / run_folder.CONFIG_FILE), changes)
+        saved = run_folder.load_settings(folder / run_folder.CONFIG_FILE)
+        config = identity.changed_config(identity.with_moved_code_found(saved, folder), changes)
         with (
             ep.use_precision(config.precision),
             errors_blamed_on(config.code_sha256 or {}),
@@ -222,6 +183,5 @@ def resume(folder: Path, changes: dict[str, Any], caller: Caller) -> Run | None:
             inputs = saved_inputs(folder, config)
             return _sit(build_experiment(config, inputs), inputs, folder, caller)
 
-    return _as_leader(
-        parse_schema(Distributed, changes.get("distributed") or {}, prefix="distributed."), work
-    )
+    joining = {key: value for key, value in changes.items() if key == "distributed"}
+    return _as_leader(parse_schema(_Joining, joining).distributed, work)

@@ -1,7 +1,7 @@
 """A controller for each of many given bodies, in batches, with one table of results."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,13 @@ import evogym_physics as ep
 from evogym_search import genes, session, trees
 from evogym_search.archives import read_archive
 from evogym_search.checks import check_number
-from evogym_search.config import BUDGETS, Config, Distributed, parse_config, parse_schema
+from evogym_search.config import BUDGETS, Config, parse_config, parse_schema
 from evogym_search.individuals import Individuals
 from evogym_search.inputs import Inputs
 from evogym_search.judge import Judge, build_judge
 from evogym_search.populations import BATCHES_FOLDER, POPULATION_VERSION, Population
 from evogym_search.run import folder as run_folder
+from evogym_search.run import identity
 from evogym_search.run.experiment import inherited_params
 from evogym_search.run.logs import append_rows
 from evogym_search.run.signals import stop_requests
@@ -29,7 +30,11 @@ from evogym_search.tasks import build_task
 from evogym_search.user_code import errors_blamed_on
 
 TRAINING_FILE, TABLE_FILE = "training.yaml", "controllers.csv"
-_SEARCH_ONLY = (*BUDGETS, "robot", "start_from", "valid")
+_SEARCH_ONLY = (
+    *BUDGETS,
+    *("population", "strategy", "body", "polish", "champion", "distributed"),
+    *("robot", "start_from", "valid", "cases.bodies"),
+)
 
 
 @dataclass
@@ -155,7 +160,7 @@ def _run(config: Config, training: Training, inputs: Inputs, say: Callable[[str]
         with run_folder.held(folder):
             settings = asdict(config) | {"run_dir": str(folder), "training": asdict(training)}
             if (folder / TRAINING_FILE).exists():
-                session.check_same_run(
+                identity.check_same_run(
                     run_folder.load_settings(folder / TRAINING_FILE), settings, folder
                 )
             else:
@@ -169,8 +174,19 @@ def _run(config: Config, training: Training, inputs: Inputs, say: Callable[[str]
     return folder / TABLE_FILE
 
 
+def refuse_search_settings(keys: Iterable[str]) -> None:
+    for key in keys:
+        if any(f"{key}.".startswith(f"{name}.") for name in _SEARCH_ONLY):
+            raise ep.InputError(
+                f"{key} is for a search. Here the bodies are the given ones, and training.rounds,"
+                " training.samples and training.algorithm say how they are trained."
+            )
+
+
 def _parsed(*layers: dict[str, Any]) -> tuple[Config, Training]:
     own = [layer["training"] for layer in layers if "training" in layer]
+    if not all(isinstance(layer, dict) for layer in own):
+        raise ep.InputError("training is a group of settings. Give one, as in training.rounds=20.")
     others = [{key: value for key, value in layer.items() if key != "training"} for layer in layers]
     return parse_config(*others), parse_schema(Training, *own, prefix="training.")
 
@@ -178,13 +194,8 @@ def _parsed(*layers: dict[str, Any]) -> tuple[Config, Training]:
 def train(population: Population, layers: list[dict[str, Any]], say: Callable[[str], None]) -> Path:
     """Starts, or continues the same training in `run_dir`. Returns the table's path."""
     config, training = _parsed(*layers)
-    given = [key for key in _SEARCH_ONLY for layer in layers if layer.get(key) is not None]
-    if given or config.cases.bodies or config.distributed != Distributed():
-        raise ep.InputError(
-            f"{(given or ['cases.bodies or distributed'])[0]} is for a search. Here the budget is"
-            " training.rounds, and the bodies are the given ones."
-        )
-    config, inputs = session.pinned(config)
+    config.robot = config.start_from = config.cases.bodies = None
+    config, inputs = identity.pinned(config)
     inputs = inputs._replace(founders=population)
     config.inputs_sha256 = inputs.digest()
     return _run(config, training, inputs, say)
@@ -192,7 +203,7 @@ def train(population: Population, layers: list[dict[str, Any]], say: Callable[[s
 
 def resume(folder: Path, say: Callable[[str], None]) -> Path:
     saved = run_folder.load_settings(folder / TRAINING_FILE)
-    config, training = _parsed(saved)
-    session.changed_config(asdict(config), {})  # refuses edited code
+    config, training = _parsed(identity.with_moved_code_found(saved, folder))
+    identity.changed_config(asdict(config), {})  # refuses edited code
     config.run_dir = str(folder)
     return _run(config, training, session.saved_inputs(folder, config), say)

@@ -12,11 +12,12 @@ import traceback
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any, TypeGuard
 
 import evogym_physics as ep
 
+_CODE_KEYS = "_target_", "fitness", "valid", "source", "measure", "descriptors"
 _IN_FILE = re.compile(r"(.+\.py):(\w+)")
 _IN_MODULE = re.compile(r"([^\W\d]\w*(?:\.\w+)*)\.([^\W\d]\w*)")
 
@@ -57,6 +58,41 @@ def file_digest(path: str) -> str:
     if not Path(path).is_file():
         raise ep.InputError(f"the Python file {path} does not exist. Check the path.")
     return hashlib.sha256(Path(path).read_bytes()).hexdigest()
+
+
+def own_imported_code(settings: Any, key: str = "") -> set[str]:
+    """The module.name references among nested settings that are not to an installed package."""
+    if isinstance(settings, dict):
+        return set().union(*(own_imported_code(value, name) for name, value in settings.items()))
+    if isinstance(settings, list):
+        return set().union(*(own_imported_code(value, key) for value in settings))
+    match = key in _CODE_KEYS and isinstance(settings, str) and _IN_MODULE.fullmatch(settings)
+    if not match or settings.startswith("evogym_search."):
+        return set()
+    module = sys.modules.get(load_function(key, settings).__module__)
+    return set() if "-packages" in (getattr(module, "__file__", None) or "") else {settings}
+
+
+def _compiled_form(code: Any) -> str:
+    if isinstance(code, CodeType):
+        return repr((code.co_code, code.co_names, list(map(_compiled_form, code.co_consts))))
+    if isinstance(code, type):
+        return repr([_compiled_form(m) for m in vars(code).values() if inspect.isfunction(m)])
+    if isinstance(code, frozenset):  # whose order differs between processes
+        return repr(sorted(map(repr, code)))
+    return _compiled_form(code.__code__) if inspect.isfunction(code) else repr(code)
+
+
+def code_digest(source: str) -> str:
+    """Of a Python file, or of the function or class that a module.name reference gives."""
+    if source.endswith(".py"):
+        return file_digest(source)
+    code = load_function("a setting", source)
+    try:
+        text = inspect.getsource(code)
+    except (OSError, TypeError):  # as at Python's prompt
+        text = _compiled_form(code)
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _module_from_file(path: str) -> ModuleType:

@@ -1,6 +1,7 @@
 """Kills runs at random moments, and checks that each still ends as a run left alone does.
 
-Every second kill waits for a checkpoint to be half written. The strategies take turns.
+Every second kill waits for a checkpoint to be half written. The strategies take turns, and
+so do `resume` and the first command again.
 """
 
 import argparse
@@ -15,24 +16,24 @@ from typing import Any
 
 import evogym_search as es
 
-STRATEGIES = "ga", "afpo", "map_elites", "two_level", "cma_es", "open_es"
+STRATEGIES = (
+    *("ga", "afpo", "nsga2", "map_elites", "two_level", "random"),
+    *("cma_es", "sep_cma_es", "snes", "open_es", "pgpe"),
+)
 GENERATIONS = 40
 SETTINGS = (
     *(f"generations={GENERATIONS}", "population=16", "episode_steps=40", "polish.share=0.25"),
-    *("checkpoint_seconds=0", "pictures=false"),
+    *("checkpoint_seconds=0.1", "pictures=false"),
 )
 
 
-def _launch(strategy: str, run: Path) -> subprocess.Popen[bytes]:
-    command = [
-        sys.executable,
-        "-m",
-        "evogym_search",
-        *SETTINGS,
-        f"strategy={strategy}",
-        f"run_dir={run}",
-    ]
+def _command(*arguments: str) -> subprocess.Popen[bytes]:
+    command = [sys.executable, "-m", "evogym_search", *arguments]
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def _launch(strategy: str, run: Path) -> subprocess.Popen[bytes]:
+    return _command(*SETTINGS, f"strategy={strategy}", f"run_dir={run}")
 
 
 def _outcome(run: Path) -> Any:
@@ -73,7 +74,7 @@ def main() -> int:
     rng, expected, identical, kills = random.Random(options.seed), {}, 0, 0
     with tempfile.TemporaryDirectory() as folder:
         while kills < options.kills:
-            strategy = STRATEGIES[kills // 2 % len(STRATEGIES)]
+            strategy = STRATEGIES[kills % len(STRATEGIES)]
             if strategy not in expected:
                 _launch(strategy, Path(folder, strategy)).wait()
                 expected[strategy] = _outcome(Path(folder, strategy))
@@ -82,7 +83,9 @@ def main() -> int:
             when = _kill(_launch(strategy, run), run, rng.randint(0, GENERATIONS), delay)
             if when == "too late":
                 continue
-            is_same = _launch(strategy, run).wait() == 0 and _outcome(run) == expected[strategy]
+            by_resume = kills % 4 < 2 and (run / "config.yaml").exists()
+            again = _command("resume", str(run)) if by_resume else _launch(strategy, run)
+            is_same = again.wait() == 0 and _outcome(run) == expected[strategy]
             kills, identical = kills + 1, identical + is_same
             print(
                 f"{strategy}, killed {when}: {'identical' if is_same else 'DIFFERENT'}", flush=True

@@ -5,9 +5,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from evogym_search import exporting, retrial
+from evogym_search.champion import load_champion
 from evogym_search.cli.outcome import scores_text
 from evogym_search.composing import GROUPS, choice_overrides, parse_overrides
-from evogym_search.run.champion import load_champion
 from evogym_search.run.results import champion_scores
 
 

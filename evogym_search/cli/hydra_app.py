@@ -2,18 +2,21 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import Any
 from unittest import mock
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.plugins.sweeper import Sweeper
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
 import evogym_physics as ep
 from evogym_search.composing import (
     GROUPS,
+    PARTS,
     choice_overrides,
     configs_folder,
     hydra_errors_explained,
@@ -24,13 +27,22 @@ from evogym_search.config import PATH_KEYS
 
 SWEEP_FLAGS = "-m", "--multirun"
 _CODE_KEYS = "fitness", "valid", "cases.source"
-_FLAGS_WITH_A_VALUE = "-cd", "--config-dir", "-cn", "--config-name", "-cp", "--config-path"
+_FLAGS_WITH_A_VALUE = (
+    *("-cd", "--config-dir", "-cn", "--config-name", "-cp", "--config-path"),
+    *("-c", "--cfg", "-p", "--package", "-i", "--info"),
+)
+
+Settings = dict[str, Any]
 
 
 def _settings_for_hydra(word: str, is_sweep: bool) -> list[str]:
     key, _, value = word.partition("=")
     if key == "task" and value.endswith(".py"):
         key = "task.file"
+    if key == "hydra.run.dir":
+        raise ep.InputError("hydra.run.dir is not used. Give run_dir.")
+    if key in PARTS and "," in value and ".py" in value:
+        raise ep.InputError(f"to sweep over a {key} of yours, give it a file in a config folder.")
     if key in GROUPS and "," not in value:
         return choice_overrides(key, value)
     if key not in (*PATH_KEYS, *_CODE_KEYS) or "=" not in word:
@@ -48,8 +60,8 @@ def split_flags(arguments: list[str]) -> tuple[list[str], list[str]]:
     flags, settings, words = [], [], iter(arguments)
     for word in words:
         if word in _FLAGS_WITH_A_VALUE:
-            flags += [word, next(words, "")]
-        elif word in SWEEP_FLAGS:
+            flags += [word, *islice(words, 1)]
+        elif word.startswith("-"):
             flags.append(word)
         else:
             settings.append(word)
@@ -57,9 +69,18 @@ def split_flags(arguments: list[str]) -> tuple[list[str], list[str]]:
 
 
 def for_each_config(
-    arguments: list[str], job: Callable[[dict[str, Any]], Any], config_name: str = "config"
+    arguments: list[str],
+    job: Callable[[Settings], Any],
+    config_name: str = "config",
+    before_launch: Callable[[list[Settings]], None] = lambda jobs: None,
 ) -> None:
     """Calls `job` with the settings, or with those of each job of a sweep, perhaps elsewhere."""
+
+    def check_jobs(sweeper: Any, batch: Sequence[Sequence[str]]) -> None:
+        """In place of the sweeper's own check, which composes every job and keeps none."""
+        load = sweeper.hydra_context.config_loader.load_sweep_config
+        configs = (load(sweeper.config, list(overrides)) for overrides in batch)
+        before_launch([with_choices(config, config.hydra.runtime.choices) for config in configs])
 
     single: list[dict[str, Any]] = []
 
@@ -81,6 +102,7 @@ def for_each_config(
     with (
         mock.patch.object(sys, "argv", ["evogym-search", *flags, *words]),
         mock.patch.dict(os.environ, HYDRA_FULL_ERROR="1"),
+        mock.patch.object(Sweeper, "validate_batch_is_legal", check_jobs),
         hydra_errors_explained(),
     ):
         compose_and_run()

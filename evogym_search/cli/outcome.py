@@ -4,9 +4,9 @@ import shlex
 import sys
 
 import evogym_physics as ep
+from evogym_search.champion import Champion
 from evogym_search.cli import exits
-from evogym_search.config import BUDGETS
-from evogym_search.run.champion import Champion
+from evogym_search.run.results import is_finished
 from evogym_search.session import GIF_FILE, Run
 
 NO_CHAMPION = (
@@ -43,7 +43,7 @@ def tell_outcome(run: Run | None) -> int:
     if run.champion is None:
         print(NO_CHAMPION, file=sys.stderr)
         return exits.FAILED
-    summary, is_done = run.summary, run.summary["stopped_by"] in BUDGETS
+    summary, is_done = run.summary, is_finished(run.summary)
     print(
         f"Stopped ({summary['stopped_by']}) after {summary['generations']} generations,"
         f" {summary['episodes']:,} episodes and {summary['env_steps']:,} steps,"

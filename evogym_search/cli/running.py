@@ -63,5 +63,6 @@ def train_controllers(arguments: list[str]) -> int:
     elif set(arguments) & set(SWEEP_FLAGS):
         raise ep.InputError("train-controllers does not sweep. Run it once for each setting.")
     else:
+        training.refuse_search_settings(w.lstrip("+").partition("=")[0] for w in arguments[1:])
         for_each_config(arguments[1:], job, "train")
     return 0

@@ -1,142 +1,135 @@
 """Sweeps. Resuming one launches its command again, and each job continues in its own folder."""
 
 import json
-import math
 import os
 import shlex
 import sys
 import traceback
+from collections.abc import Callable
 from contextlib import chdir, suppress
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import yaml
 from hydra.core.hydra_config import HydraConfig
-from hydra.core.override_parser.overrides_parser import OverridesParser
+from omegaconf import OmegaConf
 
 import evogym_physics as ep
 from evogym_search import session
 from evogym_search.cli import exits, outcome
-from evogym_search.cli.hydra_app import for_each_config
+from evogym_search.cli.hydra_app import Settings, for_each_config
 from evogym_search.cli.process import keep_compilations
-from evogym_search.composing import compose, quoted
-from evogym_search.config import BUDGETS, CHANGEABLE, parse_config
+from evogym_search.composing import quoted
+from evogym_search.config import CHANGEABLE, Config, parse_config
 from evogym_search.run import folder as run_folder
-from evogym_search.run.results import read_summary
+from evogym_search.run.identity import with_budgets_of
+from evogym_search.run.results import is_finished, read_summary
 from evogym_search.run.signals import on_stop_signals
 from evogym_search.text import natural_order
 
 SWEEP_VERSION = 1
 SWEEP_FILE = "sweep.json"
 _STOP_FILE = ".stop"
+_LEFT_BY_A_FALSE_START = SWEEP_FILE, "multirun.yaml", run_folder.ERROR_FILE, _STOP_FILE
 
 
-def _jobs_at_once(hydra: Any, cores: int) -> int:
+def _jobs_at_once(launcher: Any, jobs: int, cores: int) -> int:
     """On this machine. Slurm gives each job its own cores."""
-    launcher = hydra.launcher
     if not launcher._target_.endswith(("JoblibLauncher", "LocalLauncher")):
         return 1
-    limit = launcher.get("n_jobs", math.inf)
-    return min(_count_jobs(hydra), max(1, cores + 1 + limit) if limit < 0 else limit)
+    limit = launcher.get("n_jobs", jobs)
+    return min(jobs, max(1, cores + 1 + limit) if limit < 0 else limit)
 
 
-def _count_jobs(hydra: Any) -> int:
-    """From the sweep's own record. A glob counts as many."""
-    record = yaml.safe_load(Path(hydra.sweep.dir, "multirun.yaml").read_bytes())["hydra"]
-    preset = [f"{key}={value}" for key, value in (record["sweeper"].get("params") or {}).items()]
-    parsed = OverridesParser.create().parse_overrides(preset + record["overrides"]["task"])
-    counts = {}
-    for override in parsed:
-        try:
-            is_sweep = override.is_sweep_override()
-            counts[override.key_or_group] = len(list(override.sweep_iterator())) if is_sweep else 1
-        except Exception:
-            counts[override.key_or_group] = 1000
-    return math.prod(counts.values())
+def _config_of(settings: Settings, changes: Settings) -> Config:
+    return parse_config(with_budgets_of(settings, changes), changes)
 
 
-@dataclass(frozen=True)
-class Job:
+def _stop_test(hydra: Any) -> Callable[[], bool]:
+    launcher, parent = hydra.launcher._target_, os.getppid()
+    if launcher.endswith("SlurmLauncher"):  # its jobs outlive the terminal that submitted them
+        return lambda: False
+    is_worker, stop_file = launcher.endswith("JoblibLauncher"), Path(hydra.sweep.dir, _STOP_FILE)
+    return lambda: stop_file.exists() or (is_worker and os.getppid() != parent)
+
+
+def _run_job(is_resumed: bool, settings: Settings) -> None:
     """What a launcher runs. A failure goes to error.txt, and leaves the other jobs alone."""
-
-    changes: dict[str, Any]
-    is_resumed: bool
-
-    def __call__(self, settings: dict[str, Any]) -> None:
-        hydra, folder = HydraConfig.get(), Path(settings["run_dir"])
-        # Leaving the terminal that submitted to Slurm must not stop the jobs.
-        is_local = not hydra.launcher._target_.endswith("SlurmLauncher")
-        stop_file = Path(hydra.sweep.dir, _STOP_FILE) if is_local else None
-        if stop_file and stop_file.exists():
-            return
-        keep_compilations()
-        cores = ep.thread_count()
-        if (at_once := _jobs_at_once(hydra, cores)) > 1:
-            os.environ.setdefault("EVOGYM_THREADS", str(max(1, cores // at_once)))
-        try:
-            outcome.tell_outcome(
-                self._run(settings, folder, session.Caller(outcome.say, stop_file))
-            )
-        except Exception as error:
-            is_plain = isinstance(error, ep.InputError | OSError)
-            text = exits.explained(error) if is_plain else traceback.format_exc()  # type: ignore[arg-type]
-            print(f"evogym-search: {folder}: {text}", file=sys.stderr, flush=True)
-            if not isinstance(error, run_folder.FolderInUseError):
-                with suppress(OSError):
-                    (folder / run_folder.ERROR_FILE).write_text(text, "utf-8", errors="replace")
-
-    def _run(self, settings: dict[str, Any], folder: Path, caller: session.Caller) -> Any:
-        if self.is_resumed and (folder / run_folder.CONFIG_FILE).exists():
-            return session.resume(folder, self.changes, caller)
-        return session.start(
-            parse_config(session.with_budgets_of(settings, self.changes), self.changes), caller
-        )
+    hydra, folder = HydraConfig.get(), Path(settings["run_dir"])
+    caller, record = (
+        session.Caller(outcome.say, _stop_test(hydra)),
+        _read_record(Path(hydra.sweep.dir)),
+    )
+    if caller.must_stop():
+        return
+    keep_compilations()
+    cores = ep.thread_count()
+    if (at_once := _jobs_at_once(hydra.launcher, record["jobs"], cores)) > 1:
+        os.environ.setdefault("EVOGYM_THREADS", str(max(1, cores // at_once)))
+    try:
+        if is_resumed and (folder / run_folder.CONFIG_FILE).exists():
+            outcome.tell_outcome(session.resume(folder, record["changes"], caller))
+        else:
+            outcome.tell_outcome(session.start(_config_of(settings, record["changes"]), caller))
+    except Exception as error:
+        is_plain = isinstance(error, ep.InputError | OSError)
+        text = exits.explained(error) if is_plain else traceback.format_exc()  # type: ignore[arg-type]
+        print(f"evogym-search: {folder}: {text}", file=sys.stderr, flush=True)
+        if not isinstance(error, run_folder.FolderInUseError):
+            with suppress(OSError):
+                (folder / run_folder.ERROR_FILE).write_text(text, "utf-8", errors="replace")
 
 
-def _tally(folder: Path, was_stopped: bool) -> int:
-    jobs = [path for path in folder.iterdir() if path.is_dir() and path.name[0] != "."]
-    problems, has_failures = [], False
-    for job in sorted(jobs, key=lambda path: natural_order(path.name)):
+def _job_folders(folder: Path) -> list[Path]:
+    jobs = (path for path in folder.iterdir() if path.is_dir() and path.name[0] != ".")
+    return sorted(jobs, key=lambda path: natural_order(path.name))
+
+
+def _tally(folder: Path, count: int, was_stopped: bool) -> int:
+    jobs, problems = _job_folders(folder), []
+    for job in jobs:
         summary = read_summary(job)
         if (error := job / run_folder.ERROR_FILE).exists():
             last_line = error.read_text("utf-8", errors="replace").strip().rpartition("\n")[2]
             problems.append(f"  {job.name} failed: {last_line}")
-            has_failures = True
-        elif summary.get("stopped_by") not in BUDGETS:
+        elif not is_finished(summary):
             problems.append(f"  {job.name} is unfinished")
-        elif summary["champion"] is None:
+        elif summary.get("champion") is None:
             problems.append(f"  {job.name} has no champion")
-    name = shlex.quote(str(folder))
-    print(f"\n{len(jobs) - len(problems)} of {len(jobs)} jobs finished.", *problems, sep="\n")
-    if problems or was_stopped:
-        print(f"Go on:   evogym-search resume {name}")
-    print(f"Report:  evogym-search report {name}")
-    return exits.INTERRUPTED if was_stopped and not has_failures else exits.FAILED * bool(problems)
+    finished, name = len(jobs) - len(problems), shlex.quote(str(folder))
+    print(f"\n{finished} of {count} jobs finished.", *problems, sep="\n")
+    if any(folder.glob(f"*/{run_folder.CONFIG_FILE}")):
+        print(f"Go on:   evogym-search resume {name}\n" * (finished < count), end="")
+        print(f"Report:  evogym-search report {name}")
+    return 0 if finished >= count else exits.INTERRUPTED if was_stopped else exits.FAILED
 
 
 def _launch(folder: Path, record: dict[str, Any], is_resumed: bool) -> int:
-    home, stop_file = folder.resolve(), folder.resolve() / _STOP_FILE
+    home = folder.resolve()
+    stop_file, planned = home / _STOP_FILE, []
 
     def stop(number: int) -> None:
         stop_file.touch()
         print("Stopping the jobs on this machine. Ctrl-C again leaves at once.", file=sys.stderr)
 
+    def plan(jobs: list[Settings]) -> None:
+        """Only a sweep whose settings can be read is recorded and launched."""
+        planned.extend(_config_of(job, record["changes"]) for job in jobs)
+        with ep.storage.replacing(home / SWEEP_FILE) as stream:
+            stream.write(json.dumps(record | {"jobs": len(planned)}, indent=2).encode() + b"\n")
+
     stop_file.unlink(missing_ok=True)
-    with ep.storage.replacing(home / SWEEP_FILE) as stream:
-        stream.write(json.dumps(record, indent=2).encode() + b"\n")
     started_in = record["folder"] if Path(record["folder"]).is_dir() else Path.cwd()
     arguments = [*record["arguments"], f"hydra.sweep.dir={quoted(str(home))}"]
     with chdir(started_in), on_stop_signals(stop):
         try:
-            for_each_config(arguments, Job(record["changes"], is_resumed))
-        except ep.InputError:
-            raise
+            for_each_config(arguments, partial(_run_job, is_resumed), before_launch=plan)
         except Exception as error:  # the launcher lost a job, as when the system killed it
+            if not planned or isinstance(error, ep.InputError):
+                raise
             cause = str(error).strip().partition("\n")[0]
             print(f"evogym-search: {type(error).__name__}: {cause}", file=sys.stderr)
-            return _tally(folder, stop_file.exists()) or exits.FAILED
-    return _tally(folder, stop_file.exists())
+    return _tally(folder, len(planned), stop_file.exists()) if planned else 0
 
 
 def _read_record(folder: Path) -> dict[str, Any]:
@@ -144,7 +137,7 @@ def _read_record(folder: Path) -> dict[str, Any]:
     try:
         record = json.loads(path.read_bytes())
         ep.storage.check_version(path, record["format_version"], SWEEP_VERSION, "Restore it.")
-        kinds = {"arguments": list, "folder": str, "changes": dict}
+        kinds = {"command": list, "arguments": list, "folder": str, "changes": dict, "jobs": int}
         if all(isinstance(record[key], kind) for key, kind in kinds.items()):
             return record
     except ep.InputError:
@@ -154,43 +147,49 @@ def _read_record(folder: Path) -> dict[str, Any]:
     raise ep.InputError(f"{path} is damaged. Restore it, or resume the runs one by one.")
 
 
+def _clear_false_start(folder: Path) -> bool:
+    """Removes what a sweep left if none of its jobs ever began, and says whether."""
+    paths = [path for path in folder.rglob("*") if path.relative_to(folder).parts[0] != ".submitit"]
+    if any(path.is_file() and path.name not in _LEFT_BY_A_FALSE_START for path in paths):
+        return False
+    for path in sorted(paths, reverse=True):
+        path.rmdir() if path.is_dir() else path.unlink()
+    return True
+
+
 def start(arguments: list[str]) -> int:
-    is_folder = [word.startswith(("run_dir=", "hydra.sweep.dir=")) for word in arguments]
-    named = [
-        w.partition("=")[2].strip("'\"")
-        for w, is_it in zip(arguments, is_folder, strict=True)
-        if is_it
-    ]
-    run_dir = None if not named or named[-1] == "null" else Path(named[-1]).expanduser()
-    if named and not named[-1]:
-        raise ep.InputError("run_dir is empty. Give a path, or leave it out.")
-    arguments = [word for word, is_it in zip(arguments, is_folder, strict=True) if not is_it]
-    was_there = run_dir is not None and run_dir.exists()
+    naming = [word for word in arguments if word.startswith(("run_dir=", "hydra.sweep.dir="))]
+    named = naming[-1].partition("=")[2].strip("'\"") if naming else "null"
+    if not named or "${" in named:
+        raise ep.InputError(f"run_dir is {named!r}. Give one plain path for the whole sweep.")
+    run_dir = None if named == "null" else Path(named).expanduser()
+    command, was_there = (
+        [word for word in arguments if word not in naming],
+        run_dir and run_dir.exists(),
+    )
     folder = run_folder.claim(run_dir, "sweep", SWEEP_FILE)
     record = {
         "format_version": SWEEP_VERSION,
-        "arguments": arguments,
-        "folder": str(Path.cwd()),
+        "command": command,
+        "arguments": command,
         "changes": {},
     }
-    if (folder / SWEEP_FILE).exists() and _read_record(folder) != record:
-        raise ep.InputError(
-            f"{folder} already holds another sweep. Continue it with"
-            f" `evogym-search resume {folder}`, or give another run_dir."
-        )
+    if (folder / SWEEP_FILE).exists():
+        if (saved := _read_record(folder))["command"] == command:
+            record = saved
+        elif not _clear_false_start(folder):
+            raise ep.InputError(
+                f"{folder} already holds another sweep. Continue it with"
+                f" `evogym-search resume {folder}`, or give another run_dir."
+            )
     try:
-        return _launch(folder, record, is_resumed=False)
-    except (ep.InputError, SystemExit):
-        names = {path.name for path in folder.iterdir()}
-        if names <= {SWEEP_FILE, "multirun.yaml"}:  # no job began, so leave nothing behind
-            for name in names:
-                (folder / name).unlink()
-            if not was_there:
-                folder.rmdir()
-        raise
+        return _launch(folder, record | {"folder": str(Path.cwd())}, bool(record["changes"]))
+    finally:
+        if not (folder / SWEEP_FILE).exists() and _clear_false_start(folder) and not was_there:
+            folder.rmdir()
 
 
-def resume(folder: Path, words: list[str], changes: dict[str, Any]) -> int:
+def resume(folder: Path, words: list[str], changes: Settings) -> int:
     """`words` are settings of Hydra's own, such as another launcher."""
     for key in changes:
         if key not in CHANGEABLE:
@@ -201,6 +200,5 @@ def resume(folder: Path, words: list[str], changes: dict[str, Any]) -> int:
     if any(word.startswith("hydra/launcher=") for word in words):
         record["arguments"] = [w for w in record["arguments"] if "hydra.launcher." not in w]
     record["arguments"] += words
-    record["changes"] = session.with_budgets_of(record["changes"], changes) | changes
-    parse_config(compose([]), record["changes"])  # before a bad value is saved
-    return _launch(folder, record, is_resumed=True)
+    merged = OmegaConf.merge(with_budgets_of(record["changes"], changes), changes)
+    return _launch(folder, record | {"changes": OmegaConf.to_container(merged)}, is_resumed=True)

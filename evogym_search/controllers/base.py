@@ -26,10 +26,15 @@ def to_action(signal: Array) -> Array:
 class Controller:
     """Subclasses give `genes` and `act`, and `start` if they carry state through an episode.
 
-    Make a subclass with settings a frozen dataclass too: equal controllers share a compilation.
+    A controller is compiled as it is when first used, so never change one. Equal frozen
+    dataclasses share a compilation.
     """
 
     repeat: int = 1  # steps for which each action is held
+
+    def __init_subclass__(cls) -> None:
+        if "__init__" in vars(cls):  # its settings are not fields, so equal fields prove nothing
+            cls.__eq__, cls.__hash__ = object.__eq__, object.__hash__  # type: ignore[method-assign]
 
     def __post_init__(self) -> None:
         check_number("controller.repeat", self.repeat, 1, whole=True)

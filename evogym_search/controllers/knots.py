@@ -21,7 +21,7 @@ class Knots(Controller):
     movement falls: at a `moment`, as a share of the episode, plus a `delay` in steps.
     """
 
-    task: str | ep.Task = "Walker-v0"  # for the length of an episode
+    task: str | ep.Task  # for the length of an episode
     knots: int = 6
     mutation_rate: float = 0.1  # the odds that a mutation changes each number of a pose
 

@@ -18,7 +18,7 @@ _CLOCK_SENSES = 3  # sine, cosine, and the share of the episode that has passed
 
 @dataclass(frozen=True, kw_only=True)
 class _Mlp(Controller):
-    task: str | ep.Task = "Walker-v0"  # whose observation it reads
+    task: str | ep.Task  # whose observation it reads
     hidden: int = 16
     repeat: int = 3
     initial_frequency: float = 0.45

@@ -35,7 +35,7 @@ class Oscillator(Controller):
         return {
             "frequency": frequency_gene(self.initial_frequency, self.mutation_rate),
             "phase": Real(shape, std=2.0, step=1.0, rate=self.mutation_rate),
-            "bias": Real(shape, std=0.7, step=0.6, rate=self.mutation_rate),
+            "bias": Real(shape, std=0.4, step=0.6, rate=self.mutation_rate),
         }
 
     def start(self, params: Params) -> tuple[Array, Array]:

@@ -9,9 +9,9 @@ from PIL import Image
 
 from evogym_physics import InputError
 from evogym_physics.world.reading import read_start
+from evogym_search.champion import load_champion
 from evogym_search.report.grouping import Group
 from evogym_search.report.runs import Run
-from evogym_search.run.champion import load_champion
 
 MOST_BYTES = 15 * 10**6  # of all the GIFs, which the page's base64 makes a third larger
 _MOST_RENDERED = 4  # each takes seconds, mostly to compile

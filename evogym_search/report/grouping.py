@@ -9,7 +9,7 @@ from evogym_search.report.settings import NULL, Settings
 
 _BOOKKEEPING = (
     *("format_version", "seed", "run_dir", "checkpoint_seconds", "log_individuals", "tensorboard"),
-    *("render", "distributed", "code_sha256", "inputs_sha256", "pictures"),
+    *("render", "distributed", "code_sha256", "inputs_sha256", "started_with", "pictures"),
     *("choices.task", "choices.render", "choices.distributed", "choices.hydra"),
 )
 # Scores on another terrain, or for another reward, do not compare.

@@ -3,6 +3,9 @@
 from evogym_search.config import PACED_BUDGETS, Config
 from evogym_search.run.state import SearchState
 
+INTERRUPTED, EXHAUSTED = "interrupted", "exhausted"
+_MOST_IDLE_GENERATIONS = 200
+
 
 def shares_used(config: Config, state: SearchState) -> dict[str, float]:
     """How much of each budget is spent, where 1 is all of it."""
@@ -27,6 +30,8 @@ def budget_met(config: Config, state: SearchState) -> str | None:
         return None
     if config.target_reward is not None and state.best_reward >= config.target_reward:
         return "target_reward"
+    if state.idle_generations >= _MOST_IDLE_GENERATIONS:  # as when no body is new any more
+        return EXHAUSTED
     return next((name for name, share in shares_used(config, state).items() if share >= 1), None)
 
 

@@ -2,16 +2,17 @@
 
 import json
 import logging
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import jax
 import numpy as np
 
 from evogym_physics import InputError, storage
-from evogym_search import trees
 from evogym_search.archives import read_archive, write_archive
-from evogym_search.config import CHANGEABLE, first_difference
+from evogym_search.config import BUDGETS, CHANGEABLE, first_difference, parse_config
 from evogym_search.run.experiment import Experiment
 from evogym_search.run.state import SearchState
 
@@ -28,13 +29,17 @@ def _strategy_state(experiment: Experiment) -> dict[str, Any]:
     saved = experiment.strategy.save()
     if not isinstance(saved, dict):
         raise InputError(f"the strategy's `save` gave a {type(saved).__name__}. Give a dict.")
-    for name, leaf in trees.flatten(saved).items():
-        if np.asarray(leaf).dtype.hasobject:
-            raise InputError(
-                f"the strategy's `save` gave a {type(leaf).__name__} under {name!r}."
-                " Give numbers and NumPy arrays: a checkpoint holds no pickles."
-            )
-    return saved
+
+    def as_array(path: Any, leaf: Any) -> np.ndarray:
+        with suppress(TypeError, ValueError):
+            if not (array := np.asarray(leaf)).dtype.hasobject:
+                return array
+        raise InputError(
+            f"the strategy's `save` gave what is no array at {jax.tree_util.keystr(path)}."
+            " Give numbers, arrays or text, such as from json.dumps: a checkpoint holds no pickles."
+        )
+
+    return jax.tree.map_with_path(as_array, saved, is_leaf=lambda node: type(node) in (list, tuple))
 
 
 def save_checkpoint(run: Path, experiment: Experiment, state: SearchState) -> None:
@@ -42,7 +47,7 @@ def save_checkpoint(run: Path, experiment: Experiment, state: SearchState) -> No
     polisher = experiment.polisher
     content = {
         "config": json.dumps(asdict(experiment.config)),
-        "state": state.save(),
+        "state": vars(state),
         "strategy": _strategy_state(experiment),
         "polish": polisher and polisher.save(),
     }
@@ -58,10 +63,13 @@ def _restore(path: Path, experiment: Experiment) -> SearchState:
         settings, state = json.loads(str(saved["config"])), SearchState.restored(saved["state"])
     except (KeyError, TypeError, ValueError):
         raise storage.DamagedFileError(f"{path} is not a checkpoint.") from None
-    if key := first_difference(settings, config, (*CHANGEABLE, "run_dir")):
+    settings = asdict(parse_config(settings))  # with the defaults of keys that came later
+    if key := first_difference(settings, config, CHANGEABLE):
         raise InputError(
             f"{path} was written with another {key}. Undo the edit, or start a new run."
         )
+    if any(settings[budget] != config[budget] for budget in BUDGETS):
+        state.idle_generations = 0
     experiment.strategy.load(saved.get("strategy", {}))
     if experiment.polisher and settings["polish"] == config["polish"]:
         experiment.polisher.load(saved.get("polish"))

@@ -12,7 +12,7 @@ from evogym_search import trees
 from evogym_search.bodies import BodyEncoding, FixedBody
 from evogym_search.config import PACED_BUDGETS, Config
 from evogym_search.genes import Genes, Values
-from evogym_search.genome import GenomeSpace
+from evogym_search.genome import Genomes, GenomeSpace
 from evogym_search.inputs import Inputs, Robot
 from evogym_search.judge import Judge, build_judge
 from evogym_search.parts import build_part
@@ -34,16 +34,22 @@ class Experiment:
     render: ep.RenderConfig
 
 
+def _fit(values: Values, genes: Genes) -> bool:
+    return {n: v.shape[1:] for n, v in values.items()} == {n: g.shape for n, g in genes.items()}
+
+
 def inherited_params(config: Config, population: Population, genes: Genes) -> Values | None:
     """Its controllers, if it has any and they are wanted. They must be of this run's kind."""
     if not (population.params and config.inherit_controllers):
         return None
     theirs, ours = (population.controller or {}).get("_target_"), config.controller["_target_"]
-    shapes = {name: values.shape[1:] for name, values in population.params.items()}
-    if theirs != ours or shapes != {name: gene.shape for name, gene in genes.items()}:
+    if theirs != ours or not _fit(population.params, genes):
+        fault = (
+            f"are {theirs}, not {ours}" if theirs != ours else "were made for other sizes or senses"
+        )
         raise ep.InputError(
-            f"the given bodies come with controllers of {theirs} that do not fit this run's {ours}."
-            " Choose the same controller and sizes, or give inherit_controllers=false."
+            f"the controllers that come with the given bodies {fault}. Choose the same controller,"
+            " settings and task, or give inherit_controllers=false."
         )
     return population.params
 
@@ -60,6 +66,25 @@ def _body(config: Config, inputs: Inputs, task: ep.Task, robot: Robot | None) ->
     return body
 
 
+def _founding_genomes(config: Config, founders: Population, space: GenomeSpace) -> Genomes | None:
+    params = inherited_params(config, founders, space.genes["controller"]) or {}
+    if not space.genes["body"]:
+        return {"body": {}, "controller": params} if params else None
+
+    def gives_the_bodies(body_genes: Values) -> bool:
+        return np.array_equal(space.decode({"body": body_genes}), founders.bodies)
+
+    own = founders.body_genes or {}
+    if not (_fit(own, space.genes["body"]) and gives_the_bodies(own)):
+        own = space.body.encode(founders.bodies)
+        if not gives_the_bodies(own):
+            raise ep.InputError(
+                "some of the bodies to start from break body.symmetric, body.min_voxels or"
+                " body.max_voxels. Loosen those, or leave such bodies out."
+            )
+    return {"body": own, "controller": params}
+
+
 def _space(config: Config, inputs: Inputs, judge: Judge, robot: Robot | None) -> GenomeSpace:
     valid = load_hook("valid", config.valid, "body")
     space = GenomeSpace(_body(config, inputs, judge.task, robot), judge.controller, valid)
@@ -73,13 +98,9 @@ def _space(config: Config, inputs: Inputs, judge: Judge, robot: Robot | None) ->
         getattr(config, key) is None for key in (*PACED_BUDGETS, "target_reward")
     ):
         raise ep.InputError("max_bodies is never met by a fixed body. Set another budget too.")
-    if founders := inputs.founders:
-        params = inherited_params(config, founders, space.genes["controller"])
-        space.founders = founders.bodies, params
-    elif robot and evolves:
-        space.founders = robot.body[None], None
-    if space.founders:
-        space.body.encode(space.founders[0])  # refuses bodies that it cannot hold
+    if founders := inputs.founders or (robot and Population(robot.body[None])):
+        space.founders = _founding_genomes(config, founders, space)
+    space.is_allowed(np.full((1, *space.body.grid), ep.H_ACT))
     if type(space.body).__module__.partition(".")[0] != "evogym_search":
         genome = trees.take(space.sample(np.random.default_rng(0), 1)["body"], 0)
         jax.eval_shape(space.body.decode, genome)

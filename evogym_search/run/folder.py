@@ -1,17 +1,23 @@
 """The run folder: making one, holding it, and the configuration and inputs that it keeps."""
 
+import logging
+import os
+import platform
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import yaml
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
 
 from evogym_physics import InputError, storage
+from evogym_physics.world.reading import read_text
 from evogym_search.archives import read_archive, write_archive
 from evogym_search.config import CONFIG_VERSION
 from evogym_search.inputs import INPUTS_VERSION, Inputs
@@ -53,13 +59,13 @@ def claim(run_dir: str | Path | None, name: str, own_file: str) -> Path:
 
 
 class FolderInUseError(InputError):
-    pass
+    """By another process or another run, which is not to be disturbed."""
 
 
 @contextmanager
 def held(folder: Path) -> Iterator[None]:
     """Keeps other processes out. The system lets go of the lock even if this one is killed."""
-    with (folder / _LOCK_FILE).open("wb") as stream:
+    with (folder / _LOCK_FILE).open("a+b") as stream:
         try:
             if sys.platform == "win32":
                 import msvcrt
@@ -70,11 +76,19 @@ def held(folder: Path) -> Iterator[None]:
 
                 fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except (BlockingIOError, PermissionError):
+            holder = ""
+            with suppress(OSError):
+                holder = (folder / _LOCK_FILE).read_text()
             raise FolderInUseError(
-                f"another evogym-search is running in {folder}. Wait for it, or stop it first."
+                f"another evogym-search is running in {folder}{holder}. Wait for it, or stop it."
             ) from None
         except OSError:
-            pass  # some cluster file systems have no locks
+            logging.getLogger("evogym_search").warning(
+                "%s is on a file system without locks: make sure that no other job uses it.", folder
+            )
+        stream.truncate(0)
+        stream.write(f" (process {os.getpid()} on {platform.node()})".encode())
+        stream.flush()
         for draft in folder.rglob(f".{'[0-9a-f]' * 32}.tmp"):  # of a write that a kill cut short
             draft.unlink()
         yield
@@ -82,7 +96,7 @@ def held(folder: Path) -> Iterator[None]:
 
 def save_settings(path: Path, settings: dict[str, Any]) -> None:
     with storage.replacing(path) as stream:
-        stream.write(yaml.safe_dump(settings, sort_keys=False, allow_unicode=True).encode())
+        stream.write(OmegaConf.to_yaml(settings).encode())
 
 
 def load_settings(path: Path) -> dict[str, Any]:
@@ -91,8 +105,8 @@ def load_settings(path: Path) -> dict[str, Any]:
             f"{path.parent} is not a run folder: it has no {path.name}. Check the path."
         )
     try:
-        saved = yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError:
+        saved: Any = OmegaConf.to_container(OmegaConf.create(read_text(path)))
+    except (yaml.YAMLError, OmegaConfBaseException, AssertionError):
         saved = None
     if not isinstance(saved, dict):
         raise InputError(f"{path} is not a run's configuration. Undo any edits to it.")

@@ -4,6 +4,7 @@ So any strategy works unchanged, only process 0 reads or writes the run folder, 
 knows nothing of how many there were.
 """
 
+import hashlib
 import json
 import os
 from collections.abc import Iterator
@@ -19,13 +20,14 @@ import numpy as np
 import evogym_physics as ep
 from evogym_search import archives, trees
 from evogym_search.checks import check_number
-from evogym_search.config import Config, Distributed, parse_config
+from evogym_search.config import Distributed, parse_config
 from evogym_search.evaluation import Evaluation
 from evogym_search.genes import Values
 from evogym_search.inputs import Inputs
 from evogym_search.judge import Judge, build_judge
 from evogym_search.run.signals import on_stop_signals
 from evogym_search.tasks import build_task
+from evogym_search.user_code import code_digest
 
 _LOOPBACK = "127.0.0.1", "localhost"
 
@@ -70,6 +72,7 @@ def connect(settings: Distributed) -> None:
     except RuntimeError as error:
         cause = str(error).partition("\n")[0]
         raise ep.InputError(f"distributed: {cause} Check the addresses and counts.") from None
+    _exchange({})  # the first must come within 30 s of the others', and later ones can wait
 
 
 def _exchange(message: dict[str, Any]) -> list[dict[str, Any]]:
@@ -112,9 +115,24 @@ def evaluate(judge: Judge, generation: int, bodies: np.ndarray, params: Values) 
     return Evaluation(**joined, cases=tuple(Evaluation(**cases[str(i)]) for i in range(len(cases))))
 
 
-def share_run(config: Config, inputs: Inputs) -> None:
-    if jax.process_count() > 1:
-        _exchange({"config": json.dumps(asdict(config)), "inputs": inputs.as_tree()})
+def _setup(judge: Judge) -> str:
+    """What must be alike everywhere for scores to be."""
+    digests = [code_digest(source) for source in judge.config.code_sha256 or {}]
+    code = hashlib.sha256("".join(digests).encode()).hexdigest()[:8]
+    return f"the {judge.backend[0]} backend, and Python files of digest {code}"
+
+
+def share_run(judge: Judge, inputs: Inputs) -> None:
+    if jax.process_count() == 1:
+        return
+    _exchange({"config": json.dumps(asdict(judge.config)), "inputs": inputs.as_tree()})
+    own = _setup(judge)
+    for index, reply in enumerate(_exchange({"setup": own})):
+        if reply["setup"] != own:
+            raise ep.InputError(
+                f"process {index} has {reply['setup']}, and process 0 has {own}."
+                " Give every host the same install and files."
+            )
 
 
 @contextmanager
@@ -133,8 +151,13 @@ def follow() -> None:
         if not (run := _exchange({})[0]):
             return
         config = parse_config(json.loads(str(run["config"])))
-        inputs = Inputs.from_tree(run.get("inputs", {}), "process 0")
         with ep.use_precision(config.precision):
-            judge = build_judge(config, inputs, *build_task(config, inputs))
+            try:
+                inputs = Inputs.from_tree(run.get("inputs", {}), "process 0")
+                judge = build_judge(config, inputs, *build_task(config, inputs))
+                setup = _setup(judge)
+            except Exception as error:  # process 0 is waiting to hear
+                setup = f"failed ({error})"
+            _exchange({"setup": setup})
             while request := _exchange({})[0]:
                 _exchange(_own_share(judge, request))

@@ -21,7 +21,7 @@ Columns = Mapping[str, Any]
 def _cell(value: Any) -> Any:
     if isinstance(value, np.ndarray) and value.ndim == 2:
         return body_text(value)
-    return as_cell(value) if isinstance(value, str) else value
+    return as_cell(value.replace("\n", " ")) if isinstance(value, str) else value
 
 
 def _write_rows(stream: IO[str], header: list[str], columns: Columns) -> None:
@@ -34,7 +34,7 @@ def append_rows(path: Path, columns: Columns) -> None:
     """A file keeps the columns that it began with."""
     with path.open("a+", newline="", encoding="utf-8") as stream:
         stream.seek(0)
-        header = next(csv.reader([stream.readline()])) or list(columns)
+        header = _fields(stream.readline().encode()) or list(columns)
         if stream.seek(0, os.SEEK_END) == 0:
             csv.writer(stream, lineterminator="\n").writerow(header)
         _write_rows(stream, header, columns)
@@ -48,29 +48,40 @@ def write_table(path: Path, columns: Columns) -> None:
         stream.write(text.getvalue().encode())
 
 
+def _fields(line: bytes) -> list[str]:
+    return next(csv.reader([line.decode("utf-8-sig", "replace").replace("\0", "").strip()]))
+
+
 def _keep_generations(path: Path, generations: int) -> None:
-    with (
-        ep.storage.replacing(path) as kept,
-        path.open(newline="", encoding="utf-8-sig", errors="replace") as stream,
-    ):
-        rows = csv.reader(line.replace("\0", "") for line in stream)  # a crash can leave zeros
-        header = next(rows, [])
+    """In place if it can, since a run that filled its disk has no room for a copy."""
+    with path.open("r+b") as stream:
+        header = _fields(first := stream.readline())
         if "generation" not in header:
-            if next(rows, None) is None:  # not even the header was whole
-                return
             raise ep.InputError(f"the columns of {path} were changed. Restore it, or move it away.")
-        text = io.TextIOWrapper(kept, "utf-8", newline="")
-        writer, column = csv.writer(text, lineterminator="\n"), header.index("generation")
-        writer.writerow(header)
-        for row in rows:
-            # A kill can cut the last row short.
-            if (
+        column, end, has_gap = header.index("generation"), len(first), False
+
+        def is_kept(line: bytes) -> bool:
+            row = _fields(line)  # a kill can cut the last one short
+            return (
                 len(row) == len(header)
                 and row[column].isdecimal()
                 and int(row[column]) < generations
-            ):
-                writer.writerow(row)
-        text.detach()
+            )
+
+        for line in stream:
+            if is_kept(line):
+                has_gap |= stream.tell() - len(line) > end
+                end = stream.tell()
+        if not has_gap:
+            stream.seek(end - 1)
+            ending = b"" if stream.read(1) == b"\n" else b"\n"
+            stream.seek(end)
+            stream.truncate()
+            stream.write(ending)
+            return
+    with ep.storage.replacing(path) as kept, path.open("rb") as stream:  # someone has sorted it
+        kept.write(stream.readline())
+        kept.writelines(line.rstrip() + b"\n" for line in stream if is_kept(line))
 
 
 class Logs:
@@ -79,7 +90,7 @@ class Logs:
     def __init__(self, folder: Path, generations: int, tensorboard: bool) -> None:
         self._metrics, self._individuals = folder / METRICS_FILE, folder / INDIVIDUALS_FILE
         for path in self._existing():
-            if generations == 0:
+            if generations == 0 or path.stat().st_size == 0:
                 path.unlink()
             else:
                 _keep_generations(path, generations)

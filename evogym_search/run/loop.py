@@ -15,7 +15,7 @@ from evogym_search.genes import Values
 from evogym_search.genome import GenomeSpace
 from evogym_search.individuals import Candidates, Individuals
 from evogym_search.run import metrics
-from evogym_search.run.budget import budget_met, is_time_to_polish
+from evogym_search.run.budget import INTERRUPTED, budget_met, is_time_to_polish, shares_used
 from evogym_search.run.checkpoints import save_checkpoint
 from evogym_search.run.experiment import Experiment
 from evogym_search.run.logs import Logs, write_table
@@ -23,8 +23,6 @@ from evogym_search.run.progress import Progress
 from evogym_search.run.state import SearchState
 from evogym_search.seeds import Stream, generator
 from evogym_search.strategies.tuner import Tuner
-
-INTERRUPTED = "interrupted"
 
 Evaluator = Callable[[int, np.ndarray, Values], Evaluation]  # (generation, bodies, params)
 
@@ -93,7 +91,8 @@ def run_generation(
     scored = Individuals(
         ids, generations, asked.genomes, bodies, measures.objectives, measures.reward
     )
-    state.note(scored, max(config.champion.finalists, config.polish.bodies))
+    is_simulated = measures.status != ep.Status.INVALID_BODY
+    state.note(scored, is_simulated, max(config.champion.finalists, config.polish.bodies))
     if polisher:
         polisher.tell(scored)
     else:
@@ -101,7 +100,7 @@ def run_generation(
         state.last = scored if strategy.members() is None else None
     state.generations += 1
     state.individuals += scored.size
-    state.episodes += scored.size * len(measures.cases)
+    state.episodes += int(is_simulated.sum()) * len(measures.cases)
     state.env_steps += int(measures.steps.sum(dtype=np.int64))
     return asked, scored, measures, "polish" if polisher else "search"
 
@@ -122,8 +121,11 @@ def search(
         closing(Progress(config)) as progress,
     ):
         while reason is None:
+            used = shares_used(config, state)
             asked, scored, measures, phase = run_generation(experiment, state, evaluate)
             state.seconds = time.monotonic() - clock_zero
+            is_idle = bool(used) and shares_used(config, state) == used
+            state.idle_generations = (state.idle_generations + 1) * is_idle
             if config.log_individuals:
                 logs.add_individuals(metrics.individual_columns(asked, scored, measures))
             row = metrics.generation_row(state, scored, measures, phase)

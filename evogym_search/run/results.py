@@ -10,8 +10,9 @@ import jax
 
 import evogym_physics as ep
 from evogym_search import trees
+from evogym_search.champion import CHAMPION_FILE, Champion
 from evogym_search.populations import POPULATION_FILE, Population
-from evogym_search.run.champion import CHAMPION_FILE, Champion
+from evogym_search.run.budget import INTERRUPTED
 from evogym_search.run.experiment import Experiment
 from evogym_search.run.state import SearchState, distinct
 from evogym_search.run.trials import choose_champion, finite, record_champion
@@ -26,11 +27,17 @@ def write_robots(experiment: Experiment, state: SearchState, folder: Path) -> Ch
         return None
     winner = choose_champion(experiment.judge, state)
     others = experiment.strategy.members() or state.last
-    members = winner.joined(others and others.best(others.size))
+    others = state.leaders.joined(others)
+    members = winner.joined(others.best(others.size))
     members = distinct(members, members.size)
     params, names = members.genomes["controller"], members.ids.astype(str)
     population = Population(
-        members.bodies, names, params, experiment.config.controller, members.fitness
+        members.bodies,
+        names,
+        params,
+        experiment.config.controller,
+        members.fitness,
+        members.genomes["body"],
     )
     population.save(folder / POPULATION_FILE)
 
@@ -91,6 +98,10 @@ def write_summary(
     with ep.storage.replacing(folder / SUMMARY_FILE) as stream:
         stream.write(json.dumps(summary, indent=2).encode() + b"\n")
     return summary
+
+
+def is_finished(summary: dict[str, Any]) -> bool:
+    return summary.get("stopped_by", INTERRUPTED) != INTERRUPTED
 
 
 def read_summary(folder: Path) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from types import FrameType
 
 # SIGUSR2 is how submitit announces a time limit or a preemption.
@@ -34,14 +33,14 @@ def on_stop_signals(react: Callable[[int], None]) -> Iterator[None]:
 
 
 @contextmanager
-def stop_requests(stop_file: Path | None = None) -> Iterator[Callable[[], bool]]:
-    """A test for whether a signal has come, or the file has appeared.
+def stop_requests(also: Callable[[], bool] = lambda: False) -> Iterator[Callable[[], bool]]:
+    """A test for whether a signal has come, or `also` holds.
 
     Afterwards each signal goes on to any earlier handler: submitit's requeues the job.
     """
     received: list[int] = []
     with on_stop_signals(received.append):
-        yield lambda: bool(received) or (stop_file is not None and stop_file.exists())
+        yield lambda: bool(received) or also()
     for number in dict.fromkeys(received):
         handler = signal.getsignal(number)
         if callable(handler) and handler is not signal.default_int_handler:

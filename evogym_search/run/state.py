@@ -9,7 +9,14 @@ import numpy as np
 from evogym_search import trees
 from evogym_search.individuals import Individuals
 
-_COUNTS = "generations", "individuals", "episodes", "env_steps", "body_changed_at"
+_COUNTS = (
+    "generations",
+    "individuals",
+    "episodes",
+    "env_steps",
+    "body_changed_at",
+    "idle_generations",
+)
 _GROUPS = "leaders", "recent", "last"
 
 
@@ -45,7 +52,8 @@ class SearchState:
     recent: Individuals | None = None  # the best of each of the latest generations
     last: Individuals | None = None  # the latest generation, if the strategy keeps no members
     body_changed_at: int = 0  # the generation since which the first leader has had its body
-    bodies_seen: set[int] = field(default_factory=set)
+    idle_generations: int = 0  # in a row, that used none of any budget
+    bodies_seen: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))  # sorted hashes
 
     @property
     def best_fitness(self) -> float:
@@ -55,8 +63,8 @@ class SearchState:
     def best_reward(self) -> float:
         return np.nan if self.leaders is None else float(self.leaders.reward[0])
 
-    def note(self, scored: Individuals, leader_count: int) -> None:
-        self.bodies_seen.update(map(_fingerprint, scored.bodies.astype(np.int8)))
+    def note(self, scored: Individuals, is_simulated: np.ndarray, leader_count: int) -> None:
+        self._count_bodies(scored.bodies[is_simulated])
         if (ranked := scored.best(scored.size)) is None:
             return
         before, contenders = self.leaders, distinct(ranked, leader_count)
@@ -66,12 +74,17 @@ class SearchState:
         if before is None or np.any(before.bodies[0] != self.leaders.bodies[0]):
             self.body_changed_at = self.generations
 
-    def save(self) -> dict[str, Any]:
-        return vars(self) | {"bodies_seen": np.fromiter(self.bodies_seen, np.uint64)}
+    def _count_bodies(self, bodies: np.ndarray) -> None:
+        seen = self.bodies_seen
+        marks = np.unique(np.fromiter(map(_fingerprint, bodies.astype(np.int8)), np.uint64))
+        places = np.searchsorted(seen, marks)
+        is_new = places == np.searchsorted(seen, marks, side="right")
+        self.bodies_seen = np.insert(seen, places[is_new], marks[is_new])
 
     @staticmethod
     def restored(saved: dict[str, Any]) -> "SearchState":
         fields: dict[str, Any] = {name: int(saved[name]) for name in _COUNTS}
         fields |= {name: Individuals.restored(saved.get(name)) for name in _GROUPS}
-        seen = set(saved["bodies_seen"].tolist())
-        return SearchState(**fields, seconds=float(saved["seconds"]), bodies_seen=seen)
+        return SearchState(
+            **fields, seconds=float(saved["seconds"]), bodies_seen=saved["bodies_seen"]
+        )

@@ -8,11 +8,11 @@ import numpy as np
 
 import evogym_physics as ep
 from evogym_search import trees
+from evogym_search.champion import Champion
 from evogym_search.evaluation import REDUCERS
 from evogym_search.genes import Values
 from evogym_search.individuals import Individuals
 from evogym_search.judge import Judge
-from evogym_search.run.champion import Champion
 from evogym_search.run.state import SearchState, distinct
 from evogym_search.seeds import Stream
 

@@ -36,11 +36,11 @@ class Strategy:
         raise NotImplementedError
 
     def save(self) -> dict[str, Any]:
-        """Its state after `tell`: numbers, NumPy arrays, and dicts of these. None is left out."""
+        """Its state after `tell`: numbers, text, arrays, and dicts of these. None is left out."""
         raise NotImplementedError
 
     def load(self, saved: dict[str, Any]) -> None:
-        """Takes back what `save` gave, with every number as an array."""
+        """Takes back what `save` gave, with every number, text and list as an array."""
         raise NotImplementedError
 
     def metrics(self) -> dict[str, float]:
@@ -58,6 +58,10 @@ class Strategy:
     def founding(self, rng: Generator) -> Candidates:
         operator = "random" if self.space.founders is None else "founder"
         return Candidates(self.space.first_generation(rng, self.population), None, operator)
+
+    def _room_for_children(self, others: int) -> int:
+        """Survivors that are scored afresh may make a generation larger, but not crowd them out."""
+        return max(self.population - others, (self.population + 1) // 2)
 
     def children(self, rng: Generator, parents: Individuals, body_share: float) -> Candidates:
         """One for each parent, with a mutated controller, and in this share a mutated body too."""

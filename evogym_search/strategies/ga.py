@@ -51,7 +51,7 @@ class GeneticAlgorithm(Strategy):
         survivors = self._survivors
         if survivors is None or self._stalled_for >= self._patience:
             return self.founding(rng)
-        count = max(1, self.population - survivors.size * self.cases_change)
+        count = self._room_for_children(survivors.size * self.cases_change)
         ranks = rng.integers(survivors.size, size=(count, self._tournament)).min(axis=1)
         children = self.children(rng, survivors.take(ranks), self._body_share)
         return join_candidates(children, survivors.again()) if self.cases_change else children

@@ -77,7 +77,7 @@ class Pareto(Strategy):
         survivors = self._survivors
         if survivors is None:
             return self.founding(rng)
-        count = max(1, self.population - self._newcomers - survivors.size * self.cases_change)
+        count = self._room_for_children(self._newcomers + survivors.size * self.cases_change)
         ranks = rng.integers(survivors.size, size=(count, self._tournament)).min(axis=1)
         groups = [self.children(rng, survivors.take(ranks), self._body_share)]
         founded = [self._founded[ranks]]

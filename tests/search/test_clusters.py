@@ -20,6 +20,7 @@ def test_a_failed_job_hides_no_other_and_a_moved_sweep_is_extended_and_reported(
     assert "another sweep" in cli(*sweep, "population=9").err
     Path("first").rename("moved")
     assert "cannot change seed" in cli("resume", "moved", "seed=3").err
+    assert "verbos" in cli("resume", "moved", "hydra.verbos=true").err
     cli("resume", "moved", "generations=3")
     assert (
         cli(*SMALL, "generations=3", "strategy.tournament=2", "seed=1", "run_dir=alone").code == 0

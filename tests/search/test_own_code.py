@@ -2,7 +2,9 @@
 
 import json
 import shutil
+import sys
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -30,6 +32,9 @@ def broken(measures):
 
 def has_a_rigid_corner(body):
     return body[-1, 0] == 1
+
+def forgetful(body):
+    body.any()
 
 def rising(generation, rng):
     return [es.Case(max_steps=5 + generation), es.Case(offset=(1, 0.5), max_steps=3)]
@@ -80,6 +85,7 @@ def test_a_plain_python_strategy_and_encoding_get_logs_and_an_exact_resume(cli):
     settings = *SMALL, "strategy=mine.py:Averaging", "+strategy.spread=1", "body=mine.py:Stripes"
     assert cli(*settings, "generations=4", "run_dir=alone").code == 0
     assert cli(*settings, "generations=2", "run_dir=cut").code == 0
+    Path("mine.py").rename("cut/mine.py")
     assert cli("resume", "cut", "generations=4").code == 0
     assert outcome("cut") == outcome("alone")
     last = rows("cut/individuals.csv")[-1]
@@ -87,7 +93,7 @@ def test_a_plain_python_strategy_and_encoding_get_logs_and_an_exact_resume(cli):
     assert all(len(set(row)) == 1 for row in last["body"].strip("|").split("|")[1:-1])
     assert float(rows("cut/metrics.csv")[-1]["norm"]) > 0
 
-    Path("mine.py").write_text(MINE + "# edited\n")
+    Path("cut/mine.py").write_text(MINE + "# edited\n")
     assert "code_sha256=null" in cli("resume", "cut", "generations=5").err
     assert cli("resume", "cut", "generations=5", "code_sha256=null").code == 0
 
@@ -101,6 +107,8 @@ def test_a_plain_python_strategy_and_encoding_get_logs_and_an_exact_resume(cli):
         ("controller=mine.py:Stripes", "subclass of evogym_search.Controller"),
         ("strategy=mine.py:Averaging +strategy.typo=1", "strategy.typo"),
         ("strategy=mine.py:Pickling", "no pickles"),
+        ("valid=mine.py:forgetful", "True or False"),
+        ("start_from=bodies.npy body.max_voxels=5", "body.max_voxels"),
         ("cases.source=mine.py:busy", "a function of (generation, rng)"),
         ("start_from=bodies.npy body=cppn", "body=direct"),
         ("start_from=bodies.npy body.palette=[vertical]", "body.palette lacks"),
@@ -192,7 +200,27 @@ def test_controllers_are_trained_in_batches_resume_and_can_found_a_search(cli):
         cli(*SMALL, "start_from=first", "generations=1", "strategy=afpo", "run_dir=next").code == 0
     )
     assert float(rows("next/individuals.csv")[0]["reward"]) == es.load_champion("first").reward
+    assert es.load_population("first/champion.npz").params["phase"].shape == (1, 5, 5)
     assert "inherit_controllers=false" in cli("start_from=first", "controller=knots").err
+
+
+def test_a_redefined_function_is_noticed_and_a_budget_that_cannot_be_met_ends(monkeypatch):
+    monkeypatch.setattr(es.run.budget, "_MOST_IDLE_GENERATIONS", 3)
+    notebook = ModuleType("notebook")
+    monkeypatch.setitem(sys.modules, "notebook", notebook)
+    small = {
+        "population": 2,
+        "episode_steps": 40,
+        "max_bodies": 5,
+        "pictures": False,
+        "run_dir": "run",
+    }
+    exec("def rule(body): return False", vars(notebook))
+    summary = es.search(valid=notebook.rule, **small).summary
+    assert (summary["stopped_by"], summary["episodes"]) == ("exhausted", 0)
+    exec("def rule(body): return True", vars(notebook))
+    with pytest.raises(ep.InputError, match="other content"):
+        es.search(valid=notebook.rule, **small)
 
 
 def test_an_invalid_body_gets_a_row_and_no_score():

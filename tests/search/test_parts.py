@@ -13,13 +13,14 @@ import evogym_physics as ep
 import evogym_search as es
 from evogym_search import trees
 from evogym_search.composing import compose, configs_folder
-from evogym_search.config import parse_config
+from evogym_search.config import Cases, parse_config
 from evogym_search.inputs import Inputs, Robot
 from evogym_search.parts import build_part
 from evogym_search.run import checkpoints, hosts
 from evogym_search.run.experiment import build_experiment
 from evogym_search.run.loop import run_generation
 from evogym_search.run.state import SearchState
+from evogym_search.seeds import Stream
 from evogym_search.strategies.algorithms import Algorithm, losses_of
 from evogym_search.strategies.pareto import front_numbers
 from helpers import PINCHED
@@ -77,20 +78,22 @@ def assert_same(first, second):
 
 @pytest.mark.parametrize(("body", "controller", "strategy"), list(combinations()))
 def test_the_contract(body, controller, strategy, tmp_path):
-    first, state = experiment_of(body, controller, strategy), SearchState()
+    noisy = {"cases_change": controller == "knots"}
+    first, state = experiment_of(body, controller, strategy, **noisy), SearchState()
     begun = generations(first, state, 3)
     checkpoints.save_checkpoint(tmp_path, first, state)
     left_alone = generations(first, state, 3)
 
     for asked, scored in begun + left_alone:
-        assert scored.bodies.shape == (8, 5, 5)
-        assert scored.objectives.shape == (8, 1)
-        assert trees.length(scored.genomes) == 8
+        count = scored.size if noisy["cases_change"] else 8
+        assert scored.bodies.shape == (count, 5, 5)
+        assert scored.objectives.shape == (count, 1)
+        assert trees.length(scored.genomes) == count
         assert np.isfinite(scored.reward).all()  # so every body was valid
         assert asked.parents is None or max(asked.parents) < scored.ids[0]
     assert np.ptp(left_alone[-1][1].reward) > 0
 
-    second = experiment_of(body, controller, strategy)
+    second = experiment_of(body, controller, strategy, **noisy)
     assert_same(generations(second, SearchState(), 2), begun[:2])
     assert_same(generations(second, checkpoints.load_checkpoint(tmp_path, second), 3), left_alone)
 
@@ -124,12 +127,13 @@ def test_it_beats_random_sampling_in_spite_of_failures(strategy):
     assert best_of(strategy) > best_of("random") + 5
 
 
-@pytest.mark.parametrize("strategy", ["ga", "afpo"])
+@pytest.mark.parametrize("strategy", ["ga", "afpo", "nsga2"])
 def test_survivors_are_scored_afresh_when_the_cases_change(strategy):
     experiment = experiment_of("direct", "oscillator", strategy, 32, cases_change=True)
     (_, _), (_, before), (asked, after) = generations(experiment, SearchState(), 3, cheap_objective)
     again = np.array(asked.operators) == "survivor"
-    assert after.size == 32 > again.sum() > 4
+    assert again.sum() > 4
+    assert after.size - again.sum() >= 16
     np.testing.assert_array_equal(
         after.bodies[again], before.bodies[np.array(asked.parents)[again] - 32]
     )
@@ -217,8 +221,8 @@ def test_an_evosax_algorithm_improves_or_is_refused(name):
         with pytest.raises(ep.InputError, match=f"{name} is not offered"):
             Algorithm(name, 32, 10, 1.0)
         return
-    history = generations(experiment, state := SearchState(), 60, cheap_objective)
-    assert state.best_fitness > history[1][1].fitness.max()
+    generations(experiment, state := SearchState(), 60, cheap_objective)
+    assert state.best_fitness > best_of("random")
 
 
 @pytest.mark.parametrize(
@@ -289,7 +293,7 @@ def test_a_network_senses_its_fall_and_holds_each_action(controller):
 
 
 def test_the_shared_network_feels_contact_only_where_there_is_some():
-    params = jax.tree.map(np.zeros_like, es.SharedMlp().sample(1))
+    params = jax.tree.map(np.zeros_like, es.SharedMlp(task="Walker-v0").sample(1))
     params["body"][0, 8, 0] = params["output"][0, 0] = 1  # from a voxel's own contact
     actions = actions_of("shared_mlp", params)[0]
     assert set(np.flatnonzero((actions[:12] != 1.1).any(axis=(0, 2)))) == {4}
@@ -300,3 +304,26 @@ def test_the_configs_hold_the_controllers_defaults():
         controller = shared_experiment("direct", name).space.controller
         task = {"task": controller.task} if hasattr(controller, "task") else {}
         assert controller == type(controller)(**task)
+
+
+def test_controllers_with_other_settings_never_share_a_compilation():
+    class Mine(es.Oscillator):
+        def __init__(self, delay):
+            self.delay = delay
+
+    assert Mine(1) != Mine(2)
+    assert es.Oscillator(gain=1) == es.Oscillator(gain=1) != es.Oscillator(gain=2)
+
+
+def test_the_final_has_mirrored_starts_and_the_held_out_ones_are_other_and_plain():
+    judge = shared_experiment("direct", "oscillator").judge
+    judge = replace(judge, config=replace(judge.config, cases=Cases(starts=2, mirror=True)))
+    groups = (
+        judge.cases(0),
+        judge.cases(1),
+        *(judge.fresh_cases(s, 1, 2) for s in (Stream.FINAL, Stream.HELD_OUT)),
+    )
+    assert [[case.mirrored for case in cases] for cases in groups] == [[False, True] * 2] * 3 + [
+        [False] * 2
+    ]
+    assert len({case.offset for cases in groups for case in cases}) == 8

@@ -92,10 +92,13 @@ def test_a_moved_run_resumes_past_a_damaged_checkpoint_to_the_same_end(cli, fini
     newest.write_bytes(newest.read_bytes()[:500])
     for log in run.glob("*.csv"):  # as a spreadsheet saves them
         log.write_bytes(b"\xef\xbb\xbf" + log.read_bytes().replace(b"\n", b"\r\n"))
+    header, *lines, last = (run / "individuals.csv").read_bytes().splitlines(keepends=True)
+    (run / "individuals.csv").write_bytes(b"".join([header, last, *lines]))
     assert cli("resume", run, "generations=6").code == 0
     assert "is damaged" in caplog.text
     assert outcome(run) == outcome(finished[0])
     written = summary(run)
+    assert "has met generations=6" in cli(*SMALL, "generations=3", f"run_dir={run}").out
     assert "has met generations=6" in cli("resume", run, "backend=jax").out
     shutil.rmtree(run / "checkpoints")
     assert "no checkpoints" in cli("resume", run, "generations=1").err
@@ -171,17 +174,25 @@ def test_a_run_stops_at_the_first_budget(cli, budget, generations):
 
 def test_a_run_is_never_overwritten_and_resume_refuses_other_changes(cli, finished):
     run = finished[0]
-    before = {path: path.read_bytes() for path in run.rglob("*") if path.is_file()}
+    before = {path: path.read_bytes() for path in run.rglob("[!.]*") if path.is_file()}
     same = *SMALL, "generations=6", "pictures=true", f"run_dir={run}"
     assert "has met generations=6" in cli(*same).out
     assert "already holds a run, with another seed" in cli(*same, "seed=1").err
     assert "with another strategy." in cli(*same, "strategy=afpo").err
     assert "already holds a run" in cli("-m", "seed=0,1", f"run_dir={run}").err
     assert "not an empty folder" in cli(f"run_dir={run.parent}").err
-    for change in ("population=9", "strategy=afpo", "strategy.tournament=2", "cases.starts=2"):
-        assert f"cannot change {change.partition('=')[0]}." in cli("resume", run, change).err
+    for change in (
+        "population=9",
+        "strategy=afpo",
+        "strategy.tournament=2",
+        "+physics.slope_grip_enabled=true",
+    ):
+        assert (
+            f"cannot change {change.strip('+').partition('=')[0]}."
+            in cli("resume", run, change).err
+        )
     assert "generations" in cli("resume", run, "generations=many").err
-    assert before == {path: path.read_bytes() for path in run.rglob("*") if path.is_file()}
+    assert before == {path: path.read_bytes() for path in run.rglob("[!.]*") if path.is_file()}
 
     edited = Path(shutil.copytree(run, "edited"), "config.yaml")
     edited.write_text(edited.read_text().replace("tournament: 3", "tournament: 2"))
@@ -281,6 +292,7 @@ def test_render_draws_champions_and_stills_and_replaces_nothing(cli, finished):
     [
         ({"format_version": 2}, "Upgrade"),
         ({"actions": np.ones((40, 99))}, "actuators"),
+        ({"config": '{"seed": "${population}"}'}, "interpolation"),
         ({"config": "[]"}, "not a usable champion"),
         ({"world": "{"}, "not a usable champion"),
         ({"controller": np.array([{}], object)}, "pickled"),

@@ -42,6 +42,7 @@ def test_list_shows_every_task_and_each_has_a_config(cli):
 def test_the_configs_hold_the_librarys_defaults():
     config = composed()
     assert config.max_minutes == 2
+    assert composed("max_steps=1e8").max_steps == 10**8
     assert composed("generations=5").max_minutes is None
     assert physics_constants(config.physics) == ep.evogym_physics_constants()
     assert physics_constants(composed("physics=default").physics) == ep.default_physics_constants()
@@ -70,6 +71,12 @@ def test_help_teaches_the_common_cases(cli):
         ("+strategy.typo=1", "strategy.typo is not a setting"),
         ("+cases.typo=1", "cases.typo"),
         ("-m seed=0,1 generation=3 run_dir=sweep", "generation"),
+        ("-m seed=0,1 +typo=1 run_dir=sweep", "typo"),
+        ("-m population=8,0 run_dir=sweep", "population is 0"),
+        ("strategy=null", "cannot be empty"),
+        ("cases=3", "cases:"),
+        ("+strategy.population=3", "comes from the run"),
+        ("resume nowhere distributed=yes", "distributed:"),
         ("strategy=cma", "cma_es"),
         ("strategy=evosax", "strategy.algorithm"),
         ("strategy=evosax strategy.algorithm=LM_MA_ES", "turns to NaN"),

@@ -148,3 +148,4 @@ choices:
   protocol: default
 code_sha256: null
 inputs_sha256: null
+started_with: {}

@@ -114,6 +114,8 @@ def load_champion(path: str | Path) -> Champion:
         champion = Champion(**{f.name: _field(f.name, arrays, str(file)) for f in fields(Champion)})
         ep.check_body(champion.body, champion.connections, source=f"the body in {file}")
         ep.check_constants(ep.PhysicsConstants(**champion.constants))
+        if "${" in json.dumps(champion.config):  # it could read one way now and another later
+            raise ValueError("its settings hold an interpolation")
         parse_config(champion.config)
         if ep.to_cell_actions(champion.body, champion.actions).shape[:-3] != (champion.steps,):
             raise ValueError("its actions and steps disagree")

@@ -1,0 +1,109 @@
+"""Which run a configuration describes, and how far a saved one may change."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import evogym_physics as ep
+from evogym_search.composing import GROUPS
+from evogym_search.config import (
+    BUDGETS,
+    CHANGEABLE,
+    Config,
+    Distributed,
+    first_difference,
+    parse_config,
+)
+from evogym_search.inputs import Inputs, read_inputs
+from evogym_search.run.folder import FolderInUseError
+from evogym_search.user_code import code_digest, own_imported_code, with_absolute_files
+
+_FOLDERS_SEARCHED = 3  # above a run, for Python files that moved with it
+
+
+def pinned(config: Config) -> tuple[Config, Inputs]:
+    """With its paths, its precision and the contents of its files fixed."""
+    files: set[str] = set()
+    config = parse_config(with_absolute_files(asdict(config), files))
+    config.distributed = Distributed()
+    for owner, key in (
+        (config, "run_dir"),
+        (config, "robot"),
+        (config, "world"),
+        (config, "start_from"),
+        (config.cases, "bodies"),
+    ):
+        setattr(owner, key, (path := getattr(owner, key)) and str(Path(path).expanduser()))
+    if config.task.file:
+        config.task.file = str(Path(config.task.file).expanduser().resolve())
+        files.add(config.task.file)
+    config.code_sha256 = {
+        name: code_digest(name) for name in sorted(files | own_imported_code(asdict(config)))
+    } or None
+    config.precision = ep.choose_precision(config.precision)
+    inputs = read_inputs(config)
+    config.inputs_sha256 = inputs.digest()
+    return config, inputs
+
+
+def check_same_run(saved: dict[str, Any], given: dict[str, Any], folder: Path) -> None:
+    """`given` may be the config as it is now, or as it was before `resume` changed it."""
+    key = first_difference(saved, given, ())
+    if key and first_difference(saved | saved["started_with"], given, ()):
+        what = "other content in its files" if "sha256" in key else f"another {key}"
+        raise FolderInUseError(
+            f"{folder} already holds a run, with {what}. Continue it with"
+            f" `evogym-search resume {folder}`, or give another run_dir."
+        )
+
+
+def with_budgets_of(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Budgets among the changes replace all earlier ones."""
+    budgets = {key: changes.get(key) for key in BUDGETS}
+    return settings | budgets if set(changes) & set(BUDGETS) else settings
+
+
+def _renamed(settings: Any, old: str, new: str) -> Any:
+    if isinstance(settings, dict):
+        return {_renamed(k, old, new): _renamed(value, old, new) for k, value in settings.items()}
+    if isinstance(settings, list):
+        return [_renamed(value, old, new) for value in settings]
+    return settings.replace(old, new) if isinstance(settings, str) else settings
+
+
+def with_moved_code_found(saved: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """A Python file that is gone is looked for here, and in and above the run's folder."""
+    home = folder.resolve()
+    for old, digest in (saved.get("code_sha256") or {}).items():
+        if old.endswith(".py") and not Path(old).exists():
+            places = (
+                p / Path(old).name for p in (Path.cwd(), home, *home.parents[:_FOLDERS_SEARCHED])
+            )
+            new = next((p for p in places if p.is_file() and code_digest(str(p)) == digest), None)
+            if new is None:
+                raise ep.InputError(f"the run needs {old}, which is gone. Put it into {folder}.")
+            saved = _renamed(saved, old, str(new))
+    return saved
+
+
+def changed_config(saved: dict[str, Any], changes: dict[str, Any]) -> Config:
+    before = asdict(parse_config(saved))
+    choices = {g: changes[g] for g in GROUPS if isinstance(changes.get(g), str) and g != "render"}
+    changes = {key: value for key, value in changes.items() if key not in choices}
+    config = parse_config(with_budgets_of(saved, changes), changes)
+    config.choices, config.distributed = config.choices | choices, Distributed()
+    after = asdict(config)
+    if key := first_difference(before, after, CHANGEABLE):
+        raise ep.InputError(
+            f"resume cannot change {key}. It can change {', '.join(CHANGEABLE)};"
+            " for anything else, start a new run."
+        )
+    changed = {key: before[key] for key in CHANGEABLE if before[key] != after[key]}
+    config.started_with = changed | config.started_with
+    for source, digest in (config.code_sha256 or {}).items():
+        if code_digest(source) != digest:
+            raise ep.InputError(
+                f"{source} has changed since the run began, so old and new scores could be mixed."
+                " Undo the change, or give code_sha256=null to go on all the same."
+            )
+    return config
