@@ -128,7 +128,7 @@ def _kernel_tables(plan: Plan) -> KernelTables:
     real = state.positions.dtype
     points, new_point = true_first(state.point_mask), jnp.cumsum(state.point_mask) - 1
     springs, a, b = _springs_in_rings(plan)
-    new_spring = jnp.zeros_like(springs).at[springs].set(np.arange(len(springs)))
+    new_spring = jnp.zeros_like(springs).at[springs].set(np.arange(len(springs), dtype=np.int32))
     schedule = topology.rigid_schedule.ravel()
     is_rigid = (schedule >= 0) & (state.rigid_spring_mask & state.spring_mask)[schedule]
 
