@@ -1,9 +1,9 @@
 # @package _global_
 # The controllers at equal budgets: evogym-search -m experiment=controllers
-max_steps: 1000000
+max_steps: 750000
 hydra:
   sweeper:
     params:
+      seed: 0,1,2
       task: Walker-v0,Carrier-v0,UpStepper-v0,Jumper-v0
       controller: oscillator,knots,shared_mlp,global_mlp
-      seed: 0,1,2

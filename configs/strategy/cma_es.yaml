@@ -1,6 +1,9 @@
+# @package _global_
 defaults:
-  - evosax
+  - evosax@strategy
   - _self_
 
-algorithm: CMA_ES
-std: 0.4
+population: 16
+strategy:
+  algorithm: CMA_ES
+  std: 0.4

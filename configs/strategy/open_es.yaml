@@ -1,22 +1,25 @@
+# @package _global_
 defaults:
-  - evosax
+  - evosax@strategy
   - _self_
 
-algorithm: Open_ES
-std: 0.3
-options:
-  optimizer:
-    _target_: optax.adam
-    b1: 0.5
-    learning_rate:
+population: 32
+strategy:
+  algorithm: Open_ES
+  std: 0.4
+  options:
+    optimizer:
+      _target_: optax.adam
+      b1: 0.5
+      learning_rate:
+        _target_: optax.exponential_decay
+        init_value: 0.15
+        transition_steps: 100  # generations
+        decay_rate: 0.5
+        end_value: 0.03
+    std_schedule:
       _target_: optax.exponential_decay
-      init_value: 0.15
+      init_value: ${strategy.std}
       transition_steps: 100  # generations
       decay_rate: 0.5
-      end_value: 0.03
-  std_schedule:
-    _target_: optax.exponential_decay
-    init_value: ${strategy.std}
-    transition_steps: 100  # generations
-    decay_rate: 0.5
-    end_value: 0.05
+      end_value: 0.05

@@ -106,7 +106,8 @@ def _tally(folder: Path, count: int, was_stopped: bool) -> int:
 
 def _launch(folder: Path, record: dict[str, Any], is_resumed: bool) -> int:
     home = folder.resolve()
-    stop_file, planned = home / _STOP_FILE, []
+    stop_file = home / _STOP_FILE
+    planned: list[Config] = []
 
     def stop(number: int) -> None:
         stop_file.touch()

@@ -79,9 +79,9 @@ def _keep_generations(path: Path, generations: int) -> None:
             stream.truncate()
             stream.write(ending)
             return
-    with ep.storage.replacing(path) as kept, path.open("rb") as stream:  # someone has sorted it
-        kept.write(stream.readline())
-        kept.writelines(line.rstrip() + b"\n" for line in stream if is_kept(line))
+    with ep.storage.replacing(path) as kept, path.open("rb") as lines:  # someone has sorted it
+        kept.write(lines.readline())
+        kept.writelines(line.rstrip() + b"\n" for line in lines if is_kept(line))
 
 
 class Logs:

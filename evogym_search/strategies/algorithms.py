@@ -144,14 +144,16 @@ class Algorithm:
 
 
 @lru_cache(maxsize=32)
-def _shared_algorithm(is_float64: bool, *settings: Any, key: str) -> Algorithm:
-    return Algorithm(*settings, key=key)
+def _shared_algorithm(is_float64: bool, *settings: Any) -> Algorithm:
+    return Algorithm(*settings)
 
 
 def plain_algorithm(name: str, population: int, dimensions: int, std: float, key: str) -> Algorithm:
     """One without options. It holds no state, so the runs of a process share its compilations."""
     check_number(f"{key}.std", std, 1e-9, 1e9)
-    return _shared_algorithm(jax.enable_x64.value, str(name), population, dimensions, std, key=key)
+    return _shared_algorithm(
+        jax.enable_x64.value, str(name), population, dimensions, std, None, None, key
+    )
 
 
 def _seeds(rng: Generator, copies: Any) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 import evogym_physics as ep
+from evogym_search import trees
 from evogym_search.evaluation import Evaluation
 from evogym_search.individuals import Candidates, Individuals
 from evogym_search.strategies.algorithms import Algorithm, losses_of, plain_algorithm
@@ -75,7 +76,7 @@ class Evosax(Strategy):
             self._state = self._algorithm.start(rng, self.space.to_vectors(best.genomes))
 
     def save(self) -> dict[str, Any]:
-        return {"state": self._state, "parent": self._parent}
+        return {"state": trees.flatten(self._state), "parent": self._parent}
 
     def load(self, saved: dict[str, Any]) -> None:
         self._state = self._algorithm.restored(saved["state"]) if "state" in saved else None

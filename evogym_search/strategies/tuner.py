@@ -86,7 +86,7 @@ class Tuner:
     def save(self) -> dict[str, Any] | None:
         if self.best is None:
             return None
-        return {"state": self._state, "best": self.best, "rounds": self.rounds}
+        return {"state": trees.flatten(self._state), "best": self.best, "rounds": self.rounds}
 
     def load(self, saved: dict[str, Any] | None) -> None:
         if saved is not None:

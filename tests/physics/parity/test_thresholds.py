@@ -25,7 +25,7 @@ def posed(points, x, y, angle):
     offsets = (points - points.mean(axis=0)) @ jnp.array([[cos, sin], [-sin, cos]])
     count = len(points)
     positions = offsets + jnp.array([x, y])
-    return ObjectView(positions, 0 * points, points, np.ones(count, bool), np.arange(count))
+    return ObjectView(positions, 0 * points, points, np.ones(count, bool), np.arange(count), None)
 
 
 def view_of(pose, memory):
@@ -33,7 +33,9 @@ def view_of(pose, memory):
     points = jnp.asarray(linked_mesh(body, ep.get_full_connectivity(body), 0, 0, 0).positions)
     x, y, angle, item_x, item_y = pose
     # Rewards and end rules look only at an item's centre, so any shape will do.
-    return ep.View(posed(points, x, y, angle), posed(points, item_x, item_y, 0.0), None, 0, memory)
+    return ep.View(
+        posed(points, x, y, angle), posed(points, item_x, item_y, 0.0), None, 0, memory, body, None
+    )
 
 
 @cache
