@@ -1,6 +1,6 @@
 """The schema of a run's configuration. configs/config.yaml has the defaults and their meaning."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from operator import attrgetter
 from pathlib import PurePath
@@ -150,16 +150,30 @@ def _check_values(config: Config) -> None:
         )
 
 
+def _merged(schema: type, layers: Iterable[dict[str, Any]]) -> Any:
+    def as_count(value: Any) -> Any:  # as in max_steps=1e8
+        return int(value) if isinstance(value, float) and value.is_integer() else value
+
+    counted = ({key: as_count(value) for key, value in layer.items()} for layer in layers)
+    return OmegaConf.unsafe_merge(OmegaConf.structured(schema), *counted)
+
+
+def _key_at_fault(schema: type, layers: Iterable[dict[str, Any]]) -> str:
+    """OmegaConf does not name a group that was given a plain value."""
+    for key, value in (entry for layer in layers for entry in layer.items()):
+        try:
+            _merged(schema, [{key: value}])
+        except (OmegaConfBaseException, TypeError):
+            return key
+    return "the configuration"
+
+
 def parse_schema(schema: type[_Schema], *layers: Any, prefix: str = "") -> _Schema:
     """Merges mappings, later ones winning, and refuses unknown keys and wrong types."""
-    merged, key = OmegaConf.structured(schema), ""
     try:
-        for key, value in (entry for layer in layers for entry in layer.items()):
-            is_count = isinstance(value, float) and value.is_integer()  # as in max_steps=1e8
-            merged.merge_with({key: int(value) if is_count else value})
-        parsed: Any = OmegaConf.to_object(merged)
+        parsed: Any = OmegaConf.to_object(_merged(schema, layers))
     except (OmegaConfBaseException, TypeError) as error:
-        key = getattr(error, "full_key", None) or key
+        key = getattr(error, "full_key", None) or _key_at_fault(schema, layers)
         raise ep.InputError(
             f"{prefix}{key}: {str(error).splitlines()[0].rstrip('.')}."
             " `evogym-search --help` lists the settings."

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import evogym_physics as ep
-from evogym_physics.world import reading, text_grid
 from evogym_search import trees
 from evogym_search.archives import read_archive, write_archive
 from evogym_search.champion import CHAMPION_VERSION
@@ -98,7 +97,7 @@ def _one_robot(path: Path) -> np.ndarray:
 
 
 def _from_numpy(path: Path) -> Population | None:
-    if reading.read_start(path, 2) == b"PK":
+    if ep.storage.read_start(path, 2) == b"PK":
         arrays = ep.storage.read_arrays(path, "Save the bodies with np.save or np.savez.")
         if {"format_version", "bodies"} <= set(arrays):
             return Population.from_tree(read_archive(path, POPULATION_VERSION), path)
@@ -126,7 +125,7 @@ def _from_numpy(path: Path) -> Population | None:
 
 
 def _from_text(path: Path) -> Population | None:
-    start = reading.read_start(path, 2**16).replace(b"\0", b"").decode(errors="replace")
+    start = ep.storage.read_start(path, 2**16).replace(b"\0", b"").decode(errors="replace")
     column = _BODY_TEXT.search(start) and re.search(r"(?i)\bbody\b", start)
     if column and (table := read_table(path, [column[0]])):
         texts = list(table.cells[column[0]])
@@ -137,13 +136,13 @@ def _from_text(path: Path) -> Population | None:
             [list(row) for row in text.strip()[1:-1].split("|")] for text in dict.fromkeys(texts)
         ]
         return Population(as_bodies(grids, path))
-    text = reading.read_text(path)
+    text = ep.storage.read_text(path)
     if re.match(r"(\s|(#|//).*\n)*+\[\s*\[\s*\[", text):
-        return Population(as_bodies(reading.parse_json(text, str(path)), path))
+        return Population(as_bodies(ep.storage.parse_json(text, str(path)), path))
     blocks = [b for b in re.split(r"\n(?:[ \t,;]*\n)+", text) if re.search(r"(?m)^\W*\d", b)]
     if len(blocks) < 2 or "{" in text:
         return None
-    parsed = [text_grid.parse_grid(b, f"{path}, body {i}") for i, b in enumerate(blocks)]
+    parsed = [ep.storage.parse_grid(b, f"{path}, body {i}") for i, b in enumerate(blocks)]
     if len(heights := sorted(set(map(len, parsed)))) > 1:  # or a stray blank line has split one
         raise ep.InputError(
             f"the grids in {path} have {heights} rows. Give all the same number, and a blank line"
@@ -190,6 +189,6 @@ def load_population(path: str | Path) -> Population:
     path = Path(path)
     if path.is_dir():
         return _from_folder(path)
-    is_numpy = reading.read_start(path, 6).startswith((b"PK\x03\x04", b"\x93NUMPY"))
+    is_numpy = ep.storage.read_start(path, 6).startswith((b"PK\x03\x04", b"\x93NUMPY"))
     many = _from_numpy(path) if is_numpy else _from_text(path)
     return many or Population(_one_robot(path)[None], np.array([path.stem]))

@@ -31,43 +31,47 @@ _OUR_CONTROLLERS = [f"evogym_search.{n}" for n in ("Oscillator", "Knots", "Share
 def _check_trusted(config: Config, champion: Champion) -> None:
     target = champion.controller.get("_target_")
     has_objects = any(isinstance(value, dict | list) for value in champion.controller.values())
-    if code := config.task.file or (
-        (target not in _OUR_CONTROLLERS or has_objects) and str(target)
-    ):
+    if config.task.file or target not in _OUR_CONTROLLERS or has_objects:
         raise ep.InputError(
-            f"evaluating this champion would run the code that it names, {code}."
-            " If you trust it, add --trust-code, or trust_code=True in Python."
+            "evaluating this champion would run the code that it names,"
+            f" {config.task.file or target}. If you trust it, add --trust-code, or"
+            " trust_code=True in Python."
         )
+
+
+def _configs(
+    champion: Champion, choices: list[str], changes: dict[str, Any]
+) -> tuple[Config, Config]:
+    """The run's, with the built-in fitness and cases; and the same with the changes."""
+    groups = {word.partition("=")[0].partition(".")[0] for word in choices}
+    if others := sorted({*groups, *changes} - set(SETTINGS)):
+        raise ep.InputError(
+            f"evaluate cannot change {others[0]}. It can change {', '.join(SETTINGS)}."
+        )
+    saved: dict[str, Any] = champion.config | {"fitness": None, "backend": "auto"}
+    saved["cases"] = {"jitter": parse_config(saved).cases.jitter}
+    if saved.get("world"):  # a robot that was drawn in it may have given the spawn
+        saved["spawn"] = champion.spawn.tolist()
+    original = parse_config(saved)
+    composed = compose(choices) if choices else {}
+    saved |= {group: composed[group] for group in groups}
+    saved |= dict.fromkeys(_OF_THE_TASK if "task" in groups else ["spawn"] * ("world" in changes))
+    config = parse_config(saved, changes)
+    config.precision = ep.choose_precision(config.precision)
+    return original, config
 
 
 def retry(
     champion: Champion, choices: list[str], changes: dict[str, Any], trust_code: bool
 ) -> Champion:
-    """`choices` are Hydra's, such as physics=stiction. The fitness is always the built-in one."""
-    groups = {word.partition("=")[0].partition(".")[0] for word in choices}
-    for key in {*groups, *changes} - set(SETTINGS):
-        raise ep.InputError(f"evaluate cannot change {key}. It can change {', '.join(SETTINGS)}.")
-    saved: dict[str, Any] = champion.config | {"fitness": None, "backend": "auto"}
-    saved["cases"] = {"jitter": parse_config(saved).cases.jitter}
-    original = parse_config(saved)
+    """`choices` are Hydra's, such as physics=stiction."""
+    original, config = _configs(champion, choices, changes)
     if not trust_code:
         _check_trusted(original, champion)
-    if choices:
-        composed = compose(choices)
-        saved |= {group: composed[group] for group in groups}
-        saved |= dict.fromkeys(_OF_THE_TASK if "task" in groups else ())
-    config = parse_config(saved, changes)
-    config.precision = ep.choose_precision(config.precision)
-
     robot = Robot(champion.body, champion.connections)
-    own = Inputs(robot, champion.world if original.world else None)
-    if original.world:  # a robot that was drawn in the world gave the spawn
-        original.spawn = champion.spawn.tolist()
-    if "world" in changes:
-        inputs = Inputs(robot, config.world and ep.EvoWorld.from_json(config.world))  # type: ignore[arg-type]
-    else:
-        inputs = own if config.world else Inputs(robot)
-        config.spawn = config.spawn or (original.spawn if config.world else None)
+    own, inputs = (Inputs(robot, champion.world if c.world else None) for c in (original, config))
+    if config.world and "world" in changes:
+        inputs = Inputs(robot, ep.EvoWorld.from_json(config.world))
     with ep.use_precision(config.precision), errors_blamed_on(original.code_sha256 or {}):
         # The controller goes on reading the observation that it evolved with.
         own_task, task = build_task(original, own)[0], build_task(config, inputs)[0]

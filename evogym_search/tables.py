@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from evogym_physics import InputError
-from evogym_physics.world.reading import read_start
+from evogym_physics.storage import read_start
 
 RESTORE = "Correct it, or restore the file that the run wrote."
 

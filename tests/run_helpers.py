@@ -17,7 +17,7 @@ COMMAND = shutil.which("evogym-search", path=Path(sys.executable).parent)
 
 
 def rows(path, without=()):
-    with Path(path).open(newline="") as stream:
+    with Path(path).open(newline="", encoding="utf-8-sig") as stream:
         return [
             {k: v for k, v in row.items() if k not in without} for row in csv.DictReader(stream)
         ]

@@ -5,8 +5,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from evogym_physics import InputError
-from evogym_physics.storage import replacing
-from evogym_physics.world.reading import read_start
+from evogym_physics.storage import read_start, replacing
 from evogym_search.report.exports import CSV_START, write_generations, write_scores
 from evogym_search.report.grouping import compare
 from evogym_search.report.page import PAGE_START, report_page, tally

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from PIL import Image
 
 from evogym_physics import InputError
-from evogym_physics.world.reading import read_start
+from evogym_physics.storage import read_start
 from evogym_search.champion import load_champion
 from evogym_search.report.grouping import Group
 from evogym_search.report.runs import Run

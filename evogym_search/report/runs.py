@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from evogym_physics import InputError
-from evogym_physics.world.reading import read_start
+from evogym_physics.storage import read_start
 from evogym_search.report.archive import Archive, read_archive
 from evogym_search.report.metrics import Metrics, read_metrics
 from evogym_search.report.scores import Scores, read_summary, scores_so_far

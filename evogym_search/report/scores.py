@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from evogym_physics import InputError
-from evogym_physics.storage import check_version
-from evogym_physics.world.reading import parse_json, read_text
+from evogym_physics.storage import check_version, parse_json, read_text
 from evogym_search.report.metrics import Metrics
 from evogym_search.report.voxels import BODY_EXAMPLE, body_text, is_body
 from evogym_search.tables import RESTORE

@@ -7,8 +7,7 @@ from typing import Any
 import yaml
 
 from evogym_physics import InputError
-from evogym_physics.storage import check_version
-from evogym_physics.world.reading import read_text
+from evogym_physics.storage import check_version, read_text
 from evogym_search.tables import RESTORE
 
 Settings = dict[str, str]

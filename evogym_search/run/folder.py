@@ -17,7 +17,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from evogym_physics import InputError, storage
-from evogym_physics.world.reading import read_text
+from evogym_physics.storage import read_text
 from evogym_search.archives import read_archive, write_archive
 from evogym_search.config import CONFIG_VERSION
 from evogym_search.inputs import INPUTS_VERSION, Inputs

@@ -16,7 +16,20 @@ from numpy.lib import format as npy_format
 
 from evogym_physics.errors import InputError
 from evogym_physics.world.numpy_files import ZIP_MAGIC
-from evogym_physics.world.reading import FilePath, read_start
+from evogym_physics.world.reading import FilePath, parse_json, read_start, read_text
+from evogym_physics.world.text_grid import parse_grid
+
+__all__ = [
+    "DamagedFileError",
+    "check_version",
+    "parse_grid",
+    "parse_json",
+    "read_arrays",
+    "read_start",
+    "read_text",
+    "replacing",
+    "write_arrays",
+]
 
 # Unpacked. A trajectory of 500 steps on a 5×5 grid takes 2 MB.
 MAX_BYTES = 2 * 2**30

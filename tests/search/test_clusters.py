@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+# Importing it closes all log handlers. During a test, absl's would close pytest's stderr.
+import submitit  # noqa: F401
+
 from run_helpers import COMMAND, SMALL, outcome, summary, wait_for
 
 

@@ -169,7 +169,8 @@ def test_groups_name_a_choice_and_not_what_follows_from_it_or_from_the_task(tmp_
             write_run(
                 tmp_path / task / str(index),
                 [],
-                task={"id": task, "file_sha256": index},
+                task={"id": task},
+                code_sha256={"mine.py": index},
                 choices={"strategy": name, "controller": controller},
                 strategy=settings,
                 controller={"_target_": controller},
@@ -280,7 +281,10 @@ def test_a_run_of_the_first_format_opens_and_its_missing_gif_is_drawn(tmp_path, 
     monkeypatch.setattr(animations, "load_champion", lambda path: champion)
     (run,) = load_runs([folder])
     assert (run.state, run.problems) == ("finished", [])
-    assert run.scores.reward == run.metrics["best_reward"][-1]
+    assert (
+        run.scores.reward
+        == json.loads((run.folder / "summary.json").read_text())["champion"]["reward"]
+    )
     assert animations.champion_gifs(compare([run])[0].groups)[run].startswith(b"GIF")
 
 
