@@ -7,8 +7,19 @@ import pytest
 from evogym_physics.engine.native import load_kernel
 
 
+def quick_compiler_flags():
+    flags = ["--xla_backend_optimization_level=0", "--xla_llvm_disable_expensive_passes=true"]
+    if jax.__version_info__ < (0, 11):  # XLA aborts on a flag that it no longer knows
+        flags += ["--xla_cpu_use_fusion_emitters=false", "--xla_cpu_parallel_codegen_split_count=1"]
+    return " ".join(flags)
+
+
 def pytest_configure(config):
-    """Compilation is most of the tests' time, so workers and subprocesses share its results."""
+    """Compilation is most of the tests' time, so it is hurried, and its results are shared.
+
+    With XLA_FLAGS set, even to nothing, the tests run on the code that users get.
+    """
+    os.environ.setdefault("XLA_FLAGS", quick_compiler_flags())
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle ones spin, and starve other workers
     cache = Path(config.rootpath, ".pytest_cache", "jax")
     settings = {"compilation_cache_dir": str(cache), "persistent_cache_min_compile_time_secs": 0.2}

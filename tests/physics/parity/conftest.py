@@ -10,20 +10,11 @@ def _always_float64(float64):
 
 
 @pytest.fixture(scope="module")
-def quick_compilation():
-    """For modules that compile much and run little. What they compiled is dropped afterwards."""
-    before = jax.config.read("jax_disable_most_optimizations")
-    jax.config.update("jax_disable_most_optimizations", True)
-    yield
-    jax.config.update("jax_disable_most_optimizations", before)
-    jax.clear_caches()
-
-
-@pytest.fixture(scope="module")
-def _threads(quick_compilation):
+def _threads():
     pool = ThreadPoolExecutor(2)
     yield pool, {}
     pool.shutdown(cancel_futures=True)
+    jax.clear_caches()  # 32 tasks' compilations are a lot of memory
 
 
 @pytest.fixture

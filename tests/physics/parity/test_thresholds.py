@@ -17,8 +17,6 @@ from physics.parity.comparison import VALUE_TOLERANCE, assert_within
 from physics.parity.replay import with_goals
 from reference.traces import read
 
-pytestmark = pytest.mark.usefixtures("quick_compilation")
-
 
 def posed(points, x, y, angle):
     cos, sin = jnp.cos(angle), jnp.sin(angle)

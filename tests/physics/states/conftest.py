@@ -12,16 +12,6 @@ def in_float64(float64):
     """Finite differences and exact answers need it."""
 
 
-@pytest.fixture(autouse=True, scope="module")
-def quick_compilation():
-    """Nothing here runs long enough to repay XLA's optimisations."""
-    name = "jax_disable_most_optimizations"
-    before = jax.config.read(name)
-    jax.config.update(name, True)
-    yield
-    jax.config.update(name, before)
-
-
 @pytest.fixture(scope="package")
 def body():
     return np.array([[ep.H_ACT, ep.CONTRACTILE, ep.H_ACT], [ep.V_ACT, ep.EMPTY, ep.RIGID]])
