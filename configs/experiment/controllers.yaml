@@ -1,6 +1,6 @@
 # @package _global_
 # The controllers at equal budgets: evogym-search -m experiment=controllers
-max_steps: 750000
+max_steps: 300000
 hydra:
   sweeper:
     params:

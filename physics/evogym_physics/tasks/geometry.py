@@ -62,8 +62,11 @@ def hull_area(points: Array, mask: Array) -> Array:
     """The area of the convex hull: that under its upper edge, less that under its lower edge."""
 
     def area_under(x: Array, y: Array) -> Array:
+        # The wrap compares the points as they are: the compiler may round a computed value
+        # differently at each of its uses, and a lattice is full of ties.
         following = _upper_hull(*jax.lax.stop_gradient((x, y)), mask)
-        return jnp.sum(jnp.where(mask, (x[following] - x) * (y[following] + y), 0)) / 2
+        heights = y - masked_mean(y[:, None], mask)
+        return jnp.sum(jnp.where(mask, (x[following] - x) * (heights[following] + heights), 0)) / 2
 
-    x, y = (points - masked_mean(points, mask)).T
+    x, y = points.T
     return jax.vmap(area_under, in_axes=(None, 0))(x, jnp.stack([y, -y])).sum()
