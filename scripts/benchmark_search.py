@@ -32,7 +32,7 @@ def rates(folder: Path) -> None:
     bodies, actions = random_workload(ep.get_task("Walker-v0"), 256, 500)
     measured: dict[str, list[float]] = {}
     ep.evaluate_actions("Walker-v0", bodies[:1], actions[:1])
-    for seed in range(3):
+    for seed in range(2):
         started = time.perf_counter()
         steps = ep.evaluate_actions("Walker-v0", bodies, actions).steps.sum()
         measured.setdefault("evaluate_actions", []).append(steps / (time.perf_counter() - started))
@@ -40,7 +40,7 @@ def rates(folder: Path) -> None:
             run = es.search(
                 controller=name,
                 seed=seed,
-                generations=15,
+                generations=8,
                 run_dir=folder / f"{name}{seed}",
                 **QUIET,
             )
@@ -53,7 +53,7 @@ def rates(folder: Path) -> None:
 def startup(folder: Path) -> None:
     environment = os.environ | {"XDG_CACHE_HOME": str(folder)}
     environment.pop("JAX_COMPILATION_CACHE_DIR", None)
-    for name in ("cold", "warm", "warm again"):
+    for name in ("cold", "warm"):
         command = [
             sys.executable,
             "-m",
@@ -91,9 +91,9 @@ def memory(folder: Path) -> None:
 
 def populations(folder: Path) -> None:
     for size in (256, 1024, 4096, 16384):
-        settings = {"population": size, "generations": max(2, 4096 // size), "episode_steps": 50}
+        settings = {"population": size, "generations": max(2, 4096 // size), "episode_steps": 25}
         run = es.search(run_dir=folder / str(size), **settings, **QUIET)
-        milliseconds = 50e3 / _steady_rate(run.folder)
+        milliseconds = 25e3 / _steady_rate(run.folder)
         print(f"| {size:,} | {milliseconds:.2f} ms a robot | peak {_peak_megabytes():.0f} MB |")
 
 

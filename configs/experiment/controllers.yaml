@@ -1,6 +1,7 @@
 # @package _global_
 # The controllers at equal budgets: evogym-search -m experiment=controllers
-max_steps: 300000
+max_steps: 200000
+population: 32
 hydra:
   sweeper:
     params:
