@@ -5,7 +5,8 @@ defaults:
   - strategy: ga
   - physics: evogym
   - render: default
-  - task: Walker-v0  # after the parts, so that a task can choose its own
+  - recipe: plain  # after the parts, which it chooses
+  - task: Walker-v0  # which chooses a recipe
   - protocol: default
   - experiment: null
   - override hydra/job_logging: none
@@ -16,6 +17,7 @@ task:
 
 seed: 0
 population: 64  # robots evaluated in a generation
+patch_share: 0.0  # of draws and mutations that treat a patch of cells alike
 
 # A run stops at the first budget that it meets. With none given, it runs for two minutes.
 generations: null
@@ -43,10 +45,18 @@ valid: null  # FILE.py:function, from a body to whether it is allowed
 cases:  # the episodes that every robot of a generation faces
   starts: 1  # each with its own jitter, and its own draw of a random task
   jitter: null  # of the spawn, in world units; by default 0.001 with several starts, else 0
+  noise: 0.0  # the most by which each start changes gravity, as a share of it
   mirror: false  # whether each is also run in the mirrored world
   bodies: null  # a file or folder of bodies, all of which each controller drives
   source: null  # FILE.py:function, from (generation, rng) to a list of Case
   reducer: mean  # or min, or sum
+
+shortcuts:  # cheaper episodes for the search; champions are always scored in full
+  patience: null  # ends an episode when so many steps pass before its return has risen ...
+  least_gain: 0.1  # ... by this much
+  step_cost: 0.0  # taken off the fitness for each step, so that of two that stall the faster wins
+  last_steps: null  # plays only the end of the episode, from the usual start
+  share: 1.0  # of the budget, after which episodes are played in full
 
 polish:  # tunes the controllers of the best bodies at the end
   share: 0.0  # of the budget
@@ -81,7 +91,7 @@ hydra:
 
         evogym-search                                   a walker, in two minutes
         evogym-search task=Carrier-v0 max_minutes=10    another task and budget
-        evogym-search strategy=map_elites controller=shared_mlp body=cppn
+        evogym-search recipe=plain strategy=map_elites controller=shared_mlp body=cppn
         evogym-search robot=my_robot.npz                a controller for your body
         evogym-search world=my_terrain.json             a robot for your terrain
         evogym-search -m seed=0,1,2                     a sweep; with hydra/launcher=joblib, in parallel

@@ -1,9 +1,18 @@
 """Evolves voxel soft robots, body and controller together."""
 
 from evogym_search.api import evaluate_champion, resume, search, train_controllers
-from evogym_search.bodies import BodyEncoding, CppnBody, DirectBody, FixedBody, LogitBody
+from evogym_search.bodies import BodyEncoding, CppnBody, DirectBody, FixedBody, LimbBody, LogitBody
 from evogym_search.champion import Champion, load_champion
-from evogym_search.controllers import Controller, GlobalMlp, Knots, Oscillator, SharedMlp, to_action
+from evogym_search.controllers import (
+    Controller,
+    GlobalMlp,
+    Knots,
+    Oscillator,
+    Reflexes,
+    SharedMlp,
+    Stages,
+    to_action,
+)
 from evogym_search.evaluation import Case, Evaluation, evaluate, jittered_cases
 from evogym_search.exporting import export
 from evogym_search.genes import Choice, Real
@@ -28,12 +37,15 @@ __all__ = [
     "GlobalMlp",
     "Individuals",
     "Knots",
+    "LimbBody",
     "LogitBody",
     "Oscillator",
     "Population",
     "Real",
+    "Reflexes",
     "Run",
     "SharedMlp",
+    "Stages",
     "Strategy",
     "evaluate",
     "evaluate_champion",

@@ -18,7 +18,7 @@ from evogym_search.config import PATH_KEYS
 from evogym_search.user_code import is_reference, load_function
 
 PARTS = "body", "controller", "strategy"
-GROUPS = *PARTS, "task", "physics", "render", "protocol", "experiment"
+GROUPS = *PARTS, "recipe", "task", "physics", "render", "protocol", "experiment"
 
 
 def configs_folder() -> Path:

@@ -38,10 +38,20 @@ class TaskChoice:
 class Cases:
     starts: int = 1
     jitter: float | None = None
+    noise: float = 0.0
     mirror: bool = False
     bodies: str | None = None
     source: str | None = None
     reducer: str = "mean"
+
+
+@dataclass
+class Shortcuts:
+    patience: int | None = None
+    least_gain: float = 0.1
+    step_cost: float = 0.0
+    last_steps: int | None = None
+    share: float = 1.0
 
 
 @dataclass
@@ -73,6 +83,7 @@ class Config:
     task: TaskChoice = field(default_factory=TaskChoice)
     seed: int = MISSING
     population: int = MISSING
+    patch_share: float = 0.0
     generations: int | None = None
     max_minutes: float | None = None
     max_steps: int | None = None
@@ -94,6 +105,7 @@ class Config:
     fitness: str | None = None
     valid: str | None = None
     cases: Cases = field(default_factory=Cases)
+    shortcuts: Shortcuts = field(default_factory=Shortcuts)
     champion: ChampionChoice = field(default_factory=ChampionChoice)
     polish: Polish = field(default_factory=Polish)
     backend: str = MISSING
@@ -119,6 +131,7 @@ _RANGES = {
     "format_version": (1, CONFIG_VERSION),
     "seed": (0, 2**31 - 1),
     "population": (1, 2**20),
+    "patch_share": (0, 1),
     "generations": (1, 10**9),
     "max_minutes": (0, 10**9),
     "max_steps": (1, 10**18),
@@ -130,6 +143,12 @@ _RANGES = {
     "checkpoint_seconds": (0, 10**9),
     "cases.starts": (1, 10_000),
     "cases.jitter": (0, 1),
+    "cases.noise": (0, 1),
+    "shortcuts.patience": (1, 100_000),
+    "shortcuts.least_gain": (1e-9, 10**9),
+    "shortcuts.step_cost": (0, 10**9),
+    "shortcuts.last_steps": (1, 100_000),
+    "shortcuts.share": (0, 1),
     "champion.finalists": (1, 10_000),
     "champion.starts": (1, 10_000),
     "champion.held_out": (0, 10_000),

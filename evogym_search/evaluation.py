@@ -125,6 +125,7 @@ def evaluate(
     fitness: Fitness | None = None,
     guard: bool = True,
     finish_bonus: float = FINISH_BONUS,
+    step_cost: float = 0.0,
     **options: Any,
 ) -> Evaluation:
     """Runs each of (N, H, W) bodies through each case. Larger is better, in reward and in fitness.
@@ -144,6 +145,7 @@ def evaluate(
         guard: whether to refuse episodes in which the robot sinks into another object.
         finish_bonus: added to a finisher's fitness, times the share of the time that it had left.
             Without it all finishers tie, since the reward stops at the finish line.
+        step_cost: taken off the fitness for each step, so that with `patience` speed counts too.
         **options: those of `evogym_physics.evaluate_policy`.
     """
     task = ep.get_task(task)
@@ -165,6 +167,7 @@ def evaluate(
         driven = bodies if case.body is None else np.stack([case.body] * len(bodies))  # type: ignore[arg-type]
         result = ep.evaluate_policy(task, driven, controller, params, **options | changes)
         bonus = finish_bonus * result.finished * (1 - result.steps / task.max_steps)
+        bonus -= step_cost * result.steps
         episodes = Evaluation(result.reward + bonus, bodies=np.asarray(driven), **result._asdict())
         return with_fitness(episodes, fitness)
 

@@ -10,6 +10,8 @@ from numpy.random import Generator
 
 Values = dict[str, np.ndarray]
 
+_WEAKEST, _STRONGEST = 0.2, 1.5
+
 
 @dataclass(frozen=True)
 class Real:
@@ -30,6 +32,8 @@ class Real:
 
     def mutate(self, rng: Generator, values: np.ndarray, strength: np.ndarray) -> np.ndarray:
         """`strength` has a factor for each genome."""
+        if self.rate == 0:
+            return values
         steps = self.step * strength.reshape(-1, *[1] * len(self.shape))
         return values + (rng.random(values.shape) < self.rate) * rng.normal(0, steps, values.shape)
 
@@ -75,6 +79,11 @@ def dimensions(genes: Genes) -> int:
 
 def sample(genes: Genes, rng: Generator, count: int) -> Values:
     return {name: gene.sample(rng, count) for name, gene in genes.items()}
+
+
+def draw_strengths(rng: Generator, count: int) -> np.ndarray:
+    """Each child draws how strongly it mutates, so that one setting both explores and refines."""
+    return np.exp(rng.uniform(np.log(_WEAKEST), np.log(_STRONGEST), count))
 
 
 def mutate(genes: Genes, rng: Generator, values: Values, strength: np.ndarray) -> Values:

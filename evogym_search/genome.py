@@ -10,13 +10,12 @@ import evogym_physics as ep
 from evogym_search import genes, trees
 from evogym_search.bodies import BodyEncoding
 from evogym_search.controllers import Controller
+from evogym_search.patches import Patches, half_planes
 
 Genomes = dict[str, genes.Values]
 
 _DECODED_AT_ONCE = 64
 _REDRAWS = 20
-# Each child draws how strongly it mutates, so that one setting both explores and refines.
-_WEAKEST, _STRONGEST = 0.2, 1.5
 
 
 class GenomeSpace:
@@ -26,6 +25,7 @@ class GenomeSpace:
         body, controller: what the genomes describe.
         valid: a rule of the user's, from an (H, W) body to a truth value. Drawing and mutating try
             again for bodies that break it, and those that still do are not simulated.
+        patch_share: of the draws and mutations, those that go by patches and not cell by cell.
 
     Attributes:
         founders: genomes to start from. Their controllers may be empty.
@@ -36,6 +36,7 @@ class GenomeSpace:
         body: BodyEncoding,
         controller: Controller,
         valid: Callable[[np.ndarray], bool] | None = None,
+        patch_share: float = 0.0,
     ) -> None:
         self.body, self.controller, self._valid = body, controller, valid
         self.action_shape = body.grid if body.axes == 1 else (*body.grid, 2)
@@ -47,6 +48,11 @@ class GenomeSpace:
                 raise ep.InputError(f"{part}: `genes` must give a dict of Real and Choice.")
         if not self.genes["controller"]:
             raise ep.InputError("controller: it has no genes. Give it at least one.")
+        self._patch_share = patch_share
+        self._patches = {
+            "body": Patches(self.genes["body"], body.shape, leading=True),
+            "controller": Patches(self.genes["controller"], body.grid),
+        }
         self.founders: Genomes | None = None
         self._decode = jax.jit(jax.vmap(body.decode, axis_size=_DECODED_AT_ONCE))
 
@@ -84,13 +90,28 @@ class GenomeSpace:
             raise ep.InputError("valid must give True or False for a body. Check what it returns.")
         return np.array(answers, bool)
 
+    def _drawn(self, part: str, rng: Generator, count: int) -> genes.Values:
+        by_cell = genes.sample(self.genes[part], rng, count)
+        if not self._patch_share:
+            return by_cell
+        by_patch = self._patches[part].sample(rng, count)
+        return trees.where(rng.random(count) < self._patch_share, by_patch, by_cell)
+
+    def _varied(
+        self, part: str, rng: Generator, values: genes.Values, strength: np.ndarray
+    ) -> genes.Values:
+        by_cell = genes.mutate(self.genes[part], rng, values, strength)
+        if not self._patch_share:
+            return by_cell
+        by_patch = self._patches[part].mutate(rng, values, strength)
+        # Half as often as in drawing, since it is single cells that refine a robot.
+        return trees.where(rng.random(len(strength)) < self._patch_share / 2, by_patch, by_cell)
+
     def sample(self, rng: Generator, count: int) -> Genomes:
-        genomes = {
-            part: genes.sample(declared, rng, count) for part, declared in self.genes.items()
-        }
+        genomes = {part: self._drawn(part, rng, count) for part in self.genes}
         if self._valid is None:
             return genomes
-        return self._redrawn(genomes, lambda rows: genes.sample(self.genes["body"], rng, len(rows)))
+        return self._redrawn(genomes, lambda rows: self._drawn("body", rng, len(rows)))
 
     def first_generation(self, rng: Generator, count: int) -> Genomes:
         """Random genomes; or every founder, filled up to `count` with variations of them."""
@@ -99,7 +120,7 @@ class GenomeSpace:
         known = trees.length(self.founders)
         places = np.arange(max(count, known))
         genomes, is_copy = trees.take(self.founders, places % known), places >= known
-        random = genes.sample(self.genes["controller"], rng, len(places))
+        random = self._drawn("controller", rng, len(places))
         genomes["controller"] = genomes["controller"] or random
         mutants = self.mutate(rng, genomes, rng.random(len(places)) < 0.5)
         return trees.where(is_copy, mutants, genomes)
@@ -116,8 +137,8 @@ class GenomeSpace:
         A body mutates again and again, each time from its parent, until it differs from it.
         """
         count = trees.length(genomes)
-        strength = np.exp(rng.uniform(np.log(_WEAKEST), np.log(_STRONGEST), count))
-        varied = genes.mutate(self.genes["controller"], rng, genomes["controller"], strength)
+        strength = genes.draw_strengths(rng, count)
+        varied = self._varied("controller", rng, genomes["controller"], strength)
         controller = trees.where(np.broadcast_to(controllers, count), varied, genomes["controller"])
         children = {"body": genomes["body"], "controller": controller}
         if not self.genes["body"]:
@@ -125,10 +146,19 @@ class GenomeSpace:
 
         def mutants(rows: np.ndarray) -> genes.Values:
             parents = trees.take(genomes["body"], rows)
-            return genes.mutate(self.genes["body"], rng, parents, np.ones(len(rows)))
+            return self._varied("body", rng, parents, np.ones(len(rows)))
 
         rows = np.flatnonzero(np.broadcast_to(bodies, count))
         return self._redrawn(children, mutants, rows, self.decode(genomes))
+
+    def cross(self, rng: Generator, first: Genomes, second: Genomes) -> Genomes:
+        """Children that are the first parents, but for the cells on one side of a random line.
+
+        Those come from the second, with every gene of body and controller that lies on the grid.
+        """
+        cells = half_planes(rng, trees.length(first), self.body.grid)
+        children = {p: self._patches[p].graft(cells, first[p], second[p]) for p in self.genes}
+        return trees.where(self.is_allowed(self.decode(children)), children, first)
 
     def _redrawn(
         self,

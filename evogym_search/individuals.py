@@ -18,7 +18,6 @@ class Candidates(NamedTuple):
 
 
 def join_candidates(*groups: Candidates) -> Candidates:
-    """For groups with at most one parent each."""
     parents, operators = [], []
     for group in groups:
         count = trees.length(group.genomes)

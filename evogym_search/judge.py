@@ -1,7 +1,7 @@
 """How a run scores robots: its task, controller, cases and fitness."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -9,8 +9,9 @@ import numpy as np
 from numpy.random import Generator
 
 import evogym_physics as ep
-from evogym_search.config import Config
+from evogym_search.config import Config, Shortcuts
 from evogym_search.controllers import Controller
+from evogym_search.controllers.base import LateStart
 from evogym_search.evaluation import (
     JITTER,
     Case,
@@ -21,7 +22,7 @@ from evogym_search.evaluation import (
 )
 from evogym_search.genes import Values
 from evogym_search.inputs import Inputs, Robot
-from evogym_search.parts import build_part
+from evogym_search.parts import build_part, check_overrides
 from evogym_search.physics_settings import physics_constants
 from evogym_search.seeds import Stream, generator
 from evogym_search.user_code import load_hook
@@ -51,7 +52,8 @@ class Judge:
     @property
     def cases_change(self) -> bool:
         is_random = len(self.task.worlds) > 1 or self.task.memory is not None
-        return is_random or self._jitter > 0 or self.source is not None
+        is_shaken = self._jitter > 0 or self.config.cases.noise > 0
+        return is_random or is_shaken or self.source is not None or self.config.shortcuts.share < 1
 
     def _on_each_body(self, cases: Sequence[Case]) -> list[Case]:
         if self.case_bodies is None:
@@ -66,9 +68,19 @@ class Judge:
             scene._replace(
                 key=start.key if scene.key is None else scene.key,
                 offset=tuple(np.add(scene.offset, start.offset)),
+                constants=self._with_noise(scene.constants, rng),
             )
             for start, scene in product(jittered_cases(starts, rng, jitter), scenes)
         ]
+
+    def _with_noise(
+        self, constants: ep.PhysicsConstants | None, rng: Generator
+    ) -> ep.PhysicsConstants | None:
+        """Even the least jitter makes another episode: at the spawn, corners meet exactly."""
+        if not (noise := self.config.cases.noise):
+            return constants
+        constants = constants or self.constants
+        return constants._replace(gravity=constants.gravity * (1 + rng.uniform(-noise, noise)))
 
     def cases(self, generation: int) -> list[Case]:
         """What every robot of that generation faces."""
@@ -82,7 +94,9 @@ class Judge:
 
     def fresh_cases(self, stream: Stream, generation: int, starts: int) -> list[Case]:
         """Jittered starts and draws that no generation sees. Held-out ones are never mirrored."""
-        rngs, jitter = generator(self.config.seed, stream, 0).spawn(starts), self._jitter or JITTER
+        rngs = generator(self.config.seed, stream, 0).spawn(starts)
+        is_exact = self.config.cases.noise > 0 and stream == Stream.FINAL  # as the search was
+        jitter = self._jitter or (0.0 if is_exact else JITTER)
         cases = [case for rng in rngs for case in self._started(generation, rng, 1, jitter)]
         return self._on_each_body(cases if stream == Stream.HELD_OUT else self._with_mirrors(cases))
 
@@ -110,6 +124,23 @@ class Judge:
             **options,
         )
 
+    def evaluate_generation(
+        self, generation: int, bodies: np.ndarray, params: Values, in_full: bool
+    ) -> Evaluation:
+        shortcuts = Shortcuts() if in_full else self.config.shortcuts
+        judge, steps = self, shortcuts.last_steps
+        if steps is not None and steps < self.task.max_steps:
+            late = LateStart(inner=self.controller, skipped=self.task.max_steps - steps)
+            judge = replace(self, controller=late)
+        return judge.evaluate(
+            bodies,
+            params,
+            self.cases(generation),
+            max_steps=steps,
+            patience=shortcuts.patience and (shortcuts.patience, shortcuts.least_gain),
+            step_cost=shortcuts.step_cost,
+        )
+
     def blank_evaluation(self, grid: tuple[int, int]) -> Evaluation:
         """Of three made-up robots, so that a mistake in a user's function shows at once."""
         ones, pairs, bodies = np.ones(3), np.ones((3, 2)), np.full((3, *grid), ep.H_ACT)
@@ -122,6 +153,7 @@ def build_controller(settings: dict[str, Any], task: ep.Task) -> Controller:
     controller = build_part("controller", settings, task=task)
     if not isinstance(controller, Controller):
         raise ep.InputError("controller._target_ must be a subclass of evogym_search.Controller.")
+    check_overrides("controller", controller, Controller, "genes", "act")
     try:
         hash(controller)
     except TypeError:

@@ -57,3 +57,10 @@ def build_part(key: str, settings: dict[str, Any], **context: Any) -> Any:
         if isinstance(error, ep.InputError) or target.__module__.startswith("_evogym_user_"):
             raise
         raise ep.InputError(f"{key}: {error}. Check the settings under `{key}`.") from None
+
+
+def check_overrides(key: str, part: Any, base: type, *methods: str) -> None:
+    """Refuses a part that leaves one of these methods to its base class, which has none."""
+    for method in methods:
+        if getattr(type(part), method) is getattr(base, method):
+            raise ep.InputError(f"the {key} {type(part).__name__} lacks `{method}`. Add it.")

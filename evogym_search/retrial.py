@@ -6,7 +6,7 @@ import evogym_physics as ep
 from evogym_search.champion import Champion
 from evogym_search.composing import compose
 from evogym_search.config import Config, parse_config
-from evogym_search.controllers import GlobalMlp, SharedMlp
+from evogym_search.controllers import GlobalMlp, Reflexes, SharedMlp
 from evogym_search.inputs import Inputs, Robot
 from evogym_search.judge import build_controller, build_judge
 from evogym_search.run.trials import record_champion
@@ -25,7 +25,10 @@ SETTINGS = (
     "precision",
     "champion",
 )
-_OUR_CONTROLLERS = [f"evogym_search.{n}" for n in ("Oscillator", "Knots", "SharedMlp", "GlobalMlp")]
+_OUR_CONTROLLERS = [
+    f"evogym_search.{n}"
+    for n in ("Oscillator", "Knots", "Stages", "Reflexes", "SharedMlp", "GlobalMlp")
+]
 
 
 def _check_trusted(config: Config, champion: Champion) -> None:
@@ -49,7 +52,8 @@ def _configs(
             f"evaluate cannot change {others[0]}. It can change {', '.join(SETTINGS)}."
         )
     saved: dict[str, Any] = champion.config | {"fitness": None, "backend": "auto"}
-    saved["cases"] = {"jitter": parse_config(saved).cases.jitter}
+    cases = parse_config(saved).cases
+    saved["cases"] = {"jitter": cases.jitter, "noise": cases.noise}
     if saved.get("world"):  # a robot that was drawn in it may have given the spawn
         saved["spawn"] = champion.spawn.tolist()
     original = parse_config(saved)
@@ -77,7 +81,7 @@ def retry(
         own_task, task = build_task(original, own)[0], build_task(config, inputs)[0]
         controller = build_controller(champion.controller, own_task)
         lacks = (own_task.item and not task.item) or own_task.memory not in (None, task.memory)
-        if lacks and isinstance(controller, SharedMlp | GlobalMlp):
+        if lacks and isinstance(controller, Reflexes | SharedMlp | GlobalMlp):
             raise ep.InputError(
                 f"this controller senses the item or the goals of {own_task.id}, which {task.id}"
                 " lacks. Choose a task that has them."

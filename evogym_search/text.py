@@ -2,8 +2,7 @@
 
 import math
 import re
-
-import numpy as np
+from collections.abc import Iterable
 
 # XML allows no control characters, and UTF-8 no surrogates, which odd file names give.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
@@ -47,6 +46,6 @@ def as_cell(text: str) -> str:
     return "'" * is_formula + printable(text)
 
 
-def body_text(body: np.ndarray) -> str:
+def body_text(body: Iterable[Iterable[int]]) -> str:
     """Rows from the top, as "|03330|12421|". The bars keep a spreadsheet from reading a number."""
-    return "|" + "|".join("".join(map(str, row)) for row in body.tolist()) + "|"
+    return "|" + "|".join("".join(map(str, row)) for row in body) + "|"

@@ -33,7 +33,7 @@ TRAINING_FILE, TABLE_FILE = "training.yaml", "controllers.csv"
 _SEARCH_ONLY = (
     *BUDGETS,
     *("population", "strategy", "body", "polish", "champion", "distributed"),
-    *("robot", "start_from", "valid", "cases.bodies"),
+    *("robot", "start_from", "valid", "cases.bodies", "patch_share", "shortcuts"),
 )
 
 

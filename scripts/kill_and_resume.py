@@ -17,7 +17,7 @@ from typing import Any
 import evogym_search as es
 
 STRATEGIES = (
-    *("ga", "afpo", "nsga2", "map_elites", "two_level", "random"),
+    *("ga", "afpo", "nsga2", "map_elites", "two_level", "islands", "random"),
     *("cma_es", "sep_cma_es", "snes", "open_es", "pgpe"),
 )
 GENERATIONS = 40

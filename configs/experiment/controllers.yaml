@@ -1,5 +1,8 @@
 # @package _global_
 # The controllers at equal budgets: evogym-search -m experiment=controllers
+defaults:
+  - override /recipe: plain
+
 max_steps: 200000
 population: 32
 hydra:

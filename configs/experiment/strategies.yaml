@@ -1,5 +1,8 @@
 # @package _global_
 # The strategies at equal budgets: evogym-search -m experiment=strategies
+defaults:
+  - override /recipe: plain
+
 max_steps: 750000
 hydra:
   sweeper:

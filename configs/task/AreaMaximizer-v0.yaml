@@ -1,1 +1,6 @@
-id: AreaMaximizer-v0
+# @package _global_
+defaults:
+  - override /recipe: finale
+
+task:
+  id: AreaMaximizer-v0

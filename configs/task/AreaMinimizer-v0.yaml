@@ -1,1 +1,6 @@
-id: AreaMinimizer-v0
+# @package _global_
+defaults:
+  - override /recipe: finale
+
+task:
+  id: AreaMinimizer-v0

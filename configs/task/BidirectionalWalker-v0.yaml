@@ -1,1 +1,6 @@
-id: BidirectionalWalker-v0
+# @package _global_
+defaults:
+  - override /recipe: react
+
+task:
+  id: BidirectionalWalker-v0

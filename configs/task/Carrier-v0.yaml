@@ -1,1 +1,6 @@
-id: Carrier-v0
+# @package _global_
+defaults:
+  - override /recipe: stride
+
+task:
+  id: Carrier-v0

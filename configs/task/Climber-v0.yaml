@@ -1,1 +1,6 @@
-id: Climber-v0
+# @package _global_
+defaults:
+  - override /recipe: limbs
+
+task:
+  id: Climber-v0

@@ -1,1 +1,7 @@
-id: Climber-v1
+# @package _global_
+defaults:
+  - override /recipe: limbs
+
+task:
+  id: Climber-v1
+population: 64  # moving terrain makes each step dear

@@ -1,1 +1,6 @@
-id: Climber-v2
+# @package _global_
+defaults:
+  - override /recipe: limbs
+
+task:
+  id: Climber-v2

@@ -1,1 +1,6 @@
-id: DownStepper-v0
+# @package _global_
+defaults:
+  - override /recipe: stride
+
+task:
+  id: DownStepper-v0

@@ -1,1 +1,6 @@
-id: GapJumper-v0
+# @package _global_
+defaults:
+  - override /recipe: course
+
+task:
+  id: GapJumper-v0

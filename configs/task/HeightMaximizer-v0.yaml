@@ -1,1 +1,6 @@
-id: HeightMaximizer-v0
+# @package _global_
+defaults:
+  - override /recipe: finale
+
+task:
+  id: HeightMaximizer-v0

@@ -1,1 +1,6 @@
-id: Hurdler-v0
+# @package _global_
+defaults:
+  - override /recipe: course
+
+task:
+  id: Hurdler-v0

@@ -1,6 +1,6 @@
 # @package _global_
 defaults:
-  - override /controller: knots  # one well-timed jump, not a rhythm
+  - override /recipe: finale
 
 task:
   id: Jumper-v0

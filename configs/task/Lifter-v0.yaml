@@ -1,1 +1,6 @@
-id: Lifter-v0
+# @package _global_
+defaults:
+  - override /recipe: burst
+
+task:
+  id: Lifter-v0

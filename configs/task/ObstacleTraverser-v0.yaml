@@ -1,1 +1,6 @@
-id: ObstacleTraverser-v0
+# @package _global_
+defaults:
+  - override /recipe: course
+
+task:
+  id: ObstacleTraverser-v0

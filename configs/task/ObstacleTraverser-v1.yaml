@@ -1,1 +1,6 @@
-id: ObstacleTraverser-v1
+# @package _global_
+defaults:
+  - override /recipe: course
+
+task:
+  id: ObstacleTraverser-v1

@@ -1,1 +1,6 @@
-id: PlatformJumper-v0
+# @package _global_
+defaults:
+  - override /recipe: course
+
+task:
+  id: PlatformJumper-v0

@@ -1,1 +1,6 @@
-id: Pusher-v0
+# @package _global_
+defaults:
+  - override /recipe: stride
+
+task:
+  id: Pusher-v0

@@ -1,1 +1,8 @@
-id: Pusher-v1
+# @package _global_
+defaults:
+  - override /recipe: react
+
+task:
+  id: Pusher-v1
+cases:
+  starts: 1

@@ -1,1 +1,6 @@
-id: Thrower-v0
+# @package _global_
+defaults:
+  - override /recipe: burst
+
+task:
+  id: Thrower-v0

@@ -1,1 +1,7 @@
-id: Traverser-v0
+# @package _global_
+defaults:
+  - override /recipe: course
+
+task:
+  id: Traverser-v0
+population: 32  # moving terrain makes each step dear

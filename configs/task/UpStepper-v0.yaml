@@ -1,1 +1,6 @@
-id: UpStepper-v0
+# @package _global_
+defaults:
+  - override /recipe: course
+
+task:
+  id: UpStepper-v0

@@ -1,1 +1,7 @@
-id: WingspanMazimizer-v0
+# @package _global_
+defaults:
+  - override /recipe: finale
+  - override /body: auto
+
+task:
+  id: WingspanMazimizer-v0

@@ -9,17 +9,18 @@ from jax import Array
 import evogym_physics as ep
 from evogym_search.bodies.encoding import BodyEncoding
 from evogym_search.bodies.grids import DirectBody
+from evogym_search.bodies.limbs import LimbBody
 from evogym_search.genes import Genes, Values
 
 
 class FixedBody(BodyEncoding):
-    """It has no genes."""
+    """It has no genes. `others` are further bodies that the same controllers will drive."""
 
-    def __init__(self, *, robot: np.ndarray | None, grid: Any = None) -> None:
+    def __init__(self, *, robot: np.ndarray | None, grid: Any = None, others: Any = ()) -> None:
         if robot is None:
             raise ep.InputError("body=fixed needs a body. Name its file with robot=FILE.")
         super().__init__(grid=robot.shape)
-        self.codes = np.union1d(robot, ep.EMPTY)
+        self.codes = np.union1d(robot, np.append(others, ep.EMPTY)).astype(np.int32)
         self._robot = robot
 
     def genes(self) -> Genes:
@@ -32,6 +33,8 @@ class FixedBody(BodyEncoding):
         return jnp.asarray(self._robot, jnp.int32)
 
 
-def auto(*, grid: tuple[int, int], robot: np.ndarray | None, **direct: Any) -> BodyEncoding:
-    """Keeps the user's robot if there is one, and otherwise evolves a direct grid."""
-    return DirectBody(grid=grid, **direct) if robot is None else FixedBody(robot=robot)
+def auto(*, grid: tuple[int, int], robot: np.ndarray | None, **settings: Any) -> BodyEncoding:
+    """Keeps the user's robot if there is one. Else it evolves a direct grid, or `limbs`."""
+    if robot is not None:
+        return FixedBody(robot=robot)
+    return (LimbBody if "limbs" in settings else DirectBody)(grid=grid, **settings)

@@ -50,6 +50,32 @@ class Controller:
         """The next state and the actions, for one robot, in JAX."""
         raise NotImplementedError
 
+    def mutate_from(
+        self, rng: np.random.Generator, params: Values, steps: np.ndarray
+    ) -> Values | None:
+        """Mutants that each act as before until about that step; None if there can be none."""
+        return None
+
     def sample(self, count: int, shape: tuple[int, ...] = (5, 5), rng: Any = 0) -> Values:
         """Random parameters for `count` robots. `rng` is a seed or a NumPy generator."""
         return sample(self.genes(shape), np.random.default_rng(rng), count)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LateStart(Controller):
+    """Another controller, whose clock is set as if some steps had already passed."""
+
+    inner: Controller
+    skipped: int
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "repeat", self.inner.repeat)
+
+    def genes(self, shape: tuple[int, ...]) -> Genes:
+        return self.inner.genes(shape)
+
+    def start(self, params: Params) -> Any:
+        return self.inner.start(params)
+
+    def act(self, params: Params, state: Any, view: ep.View, step: Array) -> tuple[Any, Array]:
+        return self.inner.act(params, state, view, step + self.skipped)

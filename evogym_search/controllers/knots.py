@@ -23,11 +23,14 @@ class Knots(Controller):
 
     task: str | ep.Task  # for the length of an episode
     knots: int = 6
+    moment: float | None = None  # in place of an evolving one
     mutation_rate: float = 0.1  # the odds that a mutation changes each number of a pose
 
     def genes(self, shape: tuple[int, ...]) -> Genes:
         check_number("controller.knots", self.knots, 1, 1000, whole=True)
         check_number("controller.mutation_rate", self.mutation_rate, 0, 1)
+        if self.moment is not None:
+            check_number("controller.moment", self.moment, 0, 1)
         return {
             "poses": Real((self.knots, *shape), std=1.5, step=1.5, rate=self.mutation_rate),
             "log_interval": Real(std=0.5, step=0.2),
@@ -40,7 +43,8 @@ class Knots(Controller):
         interval = _FIRST_INTERVAL * jnp.exp(params["log_interval"])
         # The ends of the range put the whole movement just inside the episode.
         margin = jnp.minimum(interval * last, steps) / 2
-        middle = margin + (steps - 2 * margin) * jnp.clip(params["moment"], 0, 1) + params["delay"]
+        moment = jnp.clip(params["moment"], 0, 1) if self.moment is None else self.moment
+        middle = margin + (steps - 2 * margin) * moment + params["delay"]
         place = jnp.clip((step - middle) / interval + last / 2, 0, last)
         weights = jnp.maximum(0, 1 - abs(place - jnp.arange(self.knots)))
         poses = params["poses"]

@@ -9,8 +9,9 @@ from typing import Any
 from evogym_physics import InputError
 from evogym_physics.storage import check_version, parse_json, read_text
 from evogym_search.report.metrics import Metrics
-from evogym_search.report.voxels import BODY_EXAMPLE, body_text, is_body
+from evogym_search.report.voxels import BODY_EXAMPLE, is_body
 from evogym_search.tables import RESTORE
+from evogym_search.text import body_text
 
 _NEWEST_VERSION = 1
 _HELD_OUT = ("mean", "std", "worst", "episodes", "refused")

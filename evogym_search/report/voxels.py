@@ -4,26 +4,20 @@ import re
 
 import numpy as np
 
-from evogym_physics.render import colors
-from evogym_physics.world import voxels
+import evogym_physics as ep
 
 BODY_EXAMPLE = "a body such as |033|124|"
 _BODY = re.compile(r"\|([0-6]+\|)+")
 
 NAMES = {
-    voxels.RIGID: "rigid",
-    voxels.SOFT: "soft",
-    voxels.H_ACT: "horizontal actuator",
-    voxels.V_ACT: "vertical actuator",
-    voxels.FIXED: "fixed",
-    voxels.CONTRACTILE: "contractile",
+    ep.RIGID: "rigid",
+    ep.SOFT: "soft",
+    ep.H_ACT: "horizontal actuator",
+    ep.V_ACT: "vertical actuator",
+    ep.FIXED: "fixed",
+    ep.CONTRACTILE: "contractile",
 }
-COLOURS = {
-    voxels.EMPTY: (255, 255, 255),
-    voxels.RIGID: colors.ROBOT_PASSIVE[0],
-    voxels.SOFT: colors.ROBOT_PASSIVE[1],
-    voxels.FIXED: colors.FIXED_BANDS[0],
-} | {code: neutral for code, (_, neutral, _) in colors.ACTUATOR_SHADES.items()}
+COLOURS = {ep.EMPTY: (255, 255, 255)} | ep.VOXEL_COLORS
 
 
 def is_body(text: str) -> bool:
@@ -34,7 +28,3 @@ def body_grid(body: str) -> np.ndarray:
     """(H, W) voxel codes, top row first."""
     digits = np.frombuffer(body.replace("|", "").encode(), np.uint8)
     return (digits - ord("0")).reshape(body.count("|") - 1, -1)
-
-
-def body_text(grid: list[list[int]]) -> str:
-    return "|" + "".join("".join(map(str, row)) + "|" for row in grid)

@@ -1,4 +1,4 @@
-"""When a run stops, and when it turns to polishing."""
+"""When a run stops, and when it turns to full episodes and to polishing."""
 
 from evogym_search.config import PACED_BUDGETS, Config
 from evogym_search.run.state import SearchState
@@ -35,7 +35,15 @@ def budget_met(config: Config, state: SearchState) -> str | None:
     return next((name for name, share in shares_used(config, state).items() if share >= 1), None)
 
 
-def is_time_to_polish(config: Config, state: SearchState) -> bool:
+def _share_spent(config: Config, state: SearchState) -> float:
     shares = shares_used(config, state)
-    used = max((shares[name] for name in PACED_BUDGETS if name in shares), default=0)
+    return max((shares[name] for name in PACED_BUDGETS if name in shares), default=0)
+
+
+def are_shortcuts_over(config: Config, state: SearchState) -> bool:
+    return config.shortcuts.share < 1 and _share_spent(config, state) >= config.shortcuts.share
+
+
+def is_time_to_polish(config: Config, state: SearchState) -> bool:
+    used = _share_spent(config, state)
     return config.polish.share > 0 and state.leaders is not None and used + config.polish.share >= 1

@@ -15,7 +15,7 @@ from evogym_search.genes import Genes, Values
 from evogym_search.genome import Genomes, GenomeSpace
 from evogym_search.inputs import Inputs, Robot
 from evogym_search.judge import Judge, build_judge
-from evogym_search.parts import build_part
+from evogym_search.parts import build_part, check_overrides
 from evogym_search.physics_settings import render_config
 from evogym_search.populations import Population
 from evogym_search.strategies import Strategy
@@ -56,13 +56,13 @@ def inherited_params(config: Config, population: Population, genes: Genes) -> Va
 
 def _body(config: Config, inputs: Inputs, task: ep.Task, robot: Robot | None) -> BodyEncoding:
     if inputs.case_bodies is not None:
-        body: BodyEncoding = FixedBody(robot=inputs.case_bodies[0])
-        body.codes = np.union1d(body.codes, inputs.case_bodies)
-        return body
+        return FixedBody(robot=inputs.case_bodies[0], others=inputs.case_bodies)
     grid = body_grid(config, task, inputs._replace(robot=robot).a_body)
     body = build_part("body", config.body, grid=grid, robot=robot and robot.body)
     if not isinstance(body, BodyEncoding):
         raise ep.InputError("body._target_ must be a subclass of evogym_search.BodyEncoding.")
+    needed = ("genes", "scores") if type(body).decode is BodyEncoding.decode else ("genes",)
+    check_overrides("body", body, BodyEncoding, *needed)
     return body
 
 
@@ -87,7 +87,8 @@ def _founding_genomes(config: Config, founders: Population, space: GenomeSpace) 
 
 def _space(config: Config, inputs: Inputs, judge: Judge, robot: Robot | None) -> GenomeSpace:
     valid = load_hook("valid", config.valid, "body")
-    space = GenomeSpace(_body(config, inputs, judge.task, robot), judge.controller, valid)
+    body = _body(config, inputs, judge.task, robot)
+    space = GenomeSpace(body, judge.controller, valid, config.patch_share)
     evolves = bool(space.genes["body"])
     if evolves and judge.cut_connections is not None:
         raise ep.InputError(
@@ -112,9 +113,7 @@ def _strategy(config: Config, judge: Judge, space: GenomeSpace) -> Strategy:
     strategy = build_part("strategy", config.strategy, **context, cases_change=judge.cases_change)
     if not isinstance(strategy, Strategy):
         raise ep.InputError("strategy._target_ must be a subclass of evogym_search.Strategy.")
-    for method in ("ask", "tell", "save", "load"):
-        if getattr(type(strategy), method) is getattr(Strategy, method):
-            raise ep.InputError(f"the strategy {type(strategy).__name__} lacks `{method}`. Add it.")
+    check_overrides("strategy", strategy, Strategy, "ask", "tell", "save", "load")
     objectives = judge.blank_evaluation(space.body.grid).objectives.shape[1]
     if objectives > 1 and not strategy.takes_objectives:
         raise ep.InputError(

@@ -95,16 +95,19 @@ def _own_share(judge: Judge, request: dict[str, Any]) -> dict[str, Any]:
     if len(rows) == 0:
         return {}
     bodies, params = trees.take((request["bodies"], request["params"]), rows)
+    generation, in_full = int(request["generation"]), bool(request["in_full"])
     try:
-        return {"measures": judge.evaluate(bodies, params, judge.cases(int(request["generation"])))}
+        return {"measures": judge.evaluate_generation(generation, bodies, params, in_full)}
     except Exception as error:  # the others are waiting for an answer
         return {"error": f"on process {jax.process_index()}: {type(error).__name__}: {error}"}
 
 
-def evaluate(judge: Judge, generation: int, bodies: np.ndarray, params: Values) -> Evaluation:
+def evaluate(
+    judge: Judge, generation: int, bodies: np.ndarray, params: Values, in_full: bool
+) -> Evaluation:
     if jax.process_count() == 1:
-        return judge.evaluate(bodies, params, judge.cases(generation))
-    request = {"generation": generation, "bodies": bodies, "params": params}
+        return judge.evaluate_generation(generation, bodies, params, in_full)
+    request = {"generation": generation, "bodies": bodies, "params": params, "in_full": in_full}
     _exchange(request)
     replies = _exchange(_own_share(judge, request))
     for reply in replies:

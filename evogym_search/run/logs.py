@@ -20,7 +20,7 @@ Columns = Mapping[str, Any]
 
 def _cell(value: Any) -> Any:
     if isinstance(value, np.ndarray) and value.ndim == 2:
-        return body_text(value)
+        return body_text(value.tolist())
     return as_cell(value.replace("\n", " ")) if isinstance(value, str) else value
 
 

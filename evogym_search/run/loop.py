@@ -15,7 +15,13 @@ from evogym_search.genes import Values
 from evogym_search.genome import GenomeSpace
 from evogym_search.individuals import Candidates, Individuals
 from evogym_search.run import metrics
-from evogym_search.run.budget import INTERRUPTED, budget_met, is_time_to_polish, shares_used
+from evogym_search.run.budget import (
+    INTERRUPTED,
+    are_shortcuts_over,
+    budget_met,
+    is_time_to_polish,
+    shares_used,
+)
 from evogym_search.run.checkpoints import save_checkpoint
 from evogym_search.run.experiment import Experiment
 from evogym_search.run.logs import Logs, write_table
@@ -24,7 +30,8 @@ from evogym_search.run.state import SearchState
 from evogym_search.seeds import Stream, generator
 from evogym_search.strategies.tuner import Tuner
 
-Evaluator = Callable[[int, np.ndarray, Values], Evaluation]  # (generation, bodies, params)
+# (generation, bodies, params, whether to play the episodes in full)
+Evaluator = Callable[[int, np.ndarray, Values, bool], Evaluation]
 
 
 def _checked(asked: Candidates, space: GenomeSpace) -> Candidates:
@@ -82,7 +89,8 @@ def run_generation(
 
     bodies = space.decode(asked.genomes)
     allowed = bodies * space.is_allowed(bodies)[:, None, None]  # an empty body is not simulated
-    measures = evaluate(state.generations, allowed, asked.genomes["controller"])
+    in_full = are_shortcuts_over(config, state)
+    measures = evaluate(state.generations, allowed, asked.genomes["controller"], in_full)
     measures = measures._replace(bodies=bodies)
     ids, generations = (
         state.individuals + np.arange(len(bodies)),

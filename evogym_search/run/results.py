@@ -25,7 +25,7 @@ def write_robots(experiment: Experiment, state: SearchState, folder: Path) -> Ch
     """Returns None if no episode succeeded."""
     if state.leaders is None:
         return None
-    winner = choose_champion(experiment.judge, state)
+    winner = choose_champion(experiment.judge, state, experiment.strategy.members())
     others = experiment.strategy.members() or state.last
     others = state.leaders.joined(others)
     members = winner.joined(others.best(others.size))

@@ -22,20 +22,21 @@ def finite(value: Any) -> float | None:
     return float(value) if np.isfinite(value) else None
 
 
-def _finalists(judge: Judge, state: SearchState) -> Individuals:
+def _finalists(judge: Judge, state: SearchState, members: Individuals | None) -> Individuals:
     assert state.leaders is not None
     count, target = judge.config.champion.finalists, judge.config.target_reward
     finalists = state.leaders.take(slice(count))
     if judge.cases_change and count > 1:  # the leaders of all time had the luckiest draws
-        finalists = distinct(finalists.joined(state.recent), 2 * count)
+        others = state.recent if members is None else members
+        finalists = distinct(finalists.joined(others), 3 * count)
     if target is not None and state.best_reward >= target:
         finalists = finalists.take(finalists.reward >= target)
     return finalists
 
 
-def choose_champion(judge: Judge, state: SearchState) -> Individuals:
+def choose_champion(judge: Judge, state: SearchState, members: Individuals | None) -> Individuals:
     """The finalist with the best fitness over fresh episodes, where a refused one counts as bad."""
-    finalists = _finalists(judge, state)
+    finalists = _finalists(judge, state, members)
     if finalists.size == 1:
         return finalists
     standard = judge.standard_cases()

@@ -3,6 +3,7 @@
 from evogym_search.strategies.base import RandomSearch, Strategy
 from evogym_search.strategies.continuous import Evosax
 from evogym_search.strategies.ga import GeneticAlgorithm
+from evogym_search.strategies.islands import Islands
 from evogym_search.strategies.map_elites import MapElites
 from evogym_search.strategies.pareto import Pareto
 from evogym_search.strategies.two_level import TwoLevel
@@ -10,6 +11,7 @@ from evogym_search.strategies.two_level import TwoLevel
 __all__ = [
     "Evosax",
     "GeneticAlgorithm",
+    "Islands",
     "MapElites",
     "Pareto",
     "RandomSearch",

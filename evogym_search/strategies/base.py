@@ -10,6 +10,11 @@ from evogym_search.genome import GenomeSpace
 from evogym_search.individuals import Candidates, Individuals
 
 
+def tournament_winners(rng: Generator, ranked: int, count: int, size: int) -> np.ndarray:
+    """`count` places in a list of `ranked`, best first: each the best of `size` drawn at random."""
+    return rng.integers(ranked, size=(count, size)).min(axis=1)
+
+
 class Strategy:
     """Plain Python: nothing in it is traced. It maximises.
 
@@ -55,9 +60,9 @@ class Strategy:
         """CSV files for the run folder, as {name: {column: values}}."""
         return {}
 
-    def founding(self, rng: Generator) -> Candidates:
+    def founding(self, rng: Generator, times: int = 1) -> Candidates:
         operator = "random" if self.space.founders is None else "founder"
-        return Candidates(self.space.first_generation(rng, self.population), None, operator)
+        return Candidates(self.space.first_generation(rng, times * self.population), None, operator)
 
     def _room_for_children(self, others: int) -> int:
         """Survivors that are scored afresh may make a generation larger, but not crowd them out."""

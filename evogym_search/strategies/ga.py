@@ -8,7 +8,7 @@ from numpy.random import Generator
 from evogym_search.checks import check_number
 from evogym_search.evaluation import Evaluation
 from evogym_search.individuals import Candidates, Individuals, join_candidates
-from evogym_search.strategies.base import Strategy
+from evogym_search.strategies.base import Strategy, tournament_winners
 
 _PROGRESS = 0.01  # the share by which the best survivor must improve to count as progress
 _PATIENCE_GROWTH = 1.5  # with each restart, so that a long run still gets to dig deep
@@ -52,7 +52,7 @@ class GeneticAlgorithm(Strategy):
         if survivors is None or self._stalled_for >= self._patience:
             return self.founding(rng)
         count = self._room_for_children(survivors.size * self.cases_change)
-        ranks = rng.integers(survivors.size, size=(count, self._tournament)).min(axis=1)
+        ranks = tournament_winners(rng, survivors.size, count, self._tournament)
         children = self.children(rng, survivors.take(ranks), self._body_share)
         return join_candidates(children, survivors.again()) if self.cases_change else children
 

@@ -11,7 +11,7 @@ import evogym_physics as ep
 from evogym_search.checks import check_number
 from evogym_search.evaluation import Evaluation
 from evogym_search.individuals import Candidates, Individuals
-from evogym_search.strategies.base import Strategy
+from evogym_search.strategies.base import Strategy, tournament_winners
 from evogym_search.strategies.descriptors import parse_descriptor
 
 
@@ -53,8 +53,8 @@ class MapElites(Strategy):
     def ask(self, rng: Generator) -> Candidates:
         if self._elites is None:
             return self.founding(rng)
-        ranks = rng.integers(self._elites.size, size=(self.population, self._tournament))
-        return self.children(rng, self._elites.take(ranks.min(axis=1)), self._body_share)
+        ranks = tournament_winners(rng, self._elites.size, self.population, self._tournament)
+        return self.children(rng, self._elites.take(ranks), self._body_share)
 
     def tell(self, scored: Individuals, measures: Evaluation) -> None:
         described = np.column_stack([axis.values(measures) for axis in self._axes])

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from evogym_search.checks import check_flag, check_number
 from evogym_search.evaluation import Evaluation
 from evogym_search.individuals import Candidates, Individuals, join_candidates
-from evogym_search.strategies.base import Strategy
+from evogym_search.strategies.base import Strategy, tournament_winners
 
 
 def front_numbers(scores: np.ndarray) -> np.ndarray:
@@ -78,7 +78,7 @@ class Pareto(Strategy):
         if survivors is None:
             return self.founding(rng)
         count = self._room_for_children(self._newcomers + survivors.size * self.cases_change)
-        ranks = rng.integers(survivors.size, size=(count, self._tournament)).min(axis=1)
+        ranks = tournament_winners(rng, survivors.size, count, self._tournament)
         groups = [self.children(rng, survivors.take(ranks), self._body_share)]
         founded = [self._founded[ranks]]
         if self.cases_change:

@@ -9,7 +9,7 @@ from evogym_search import genes, trees
 from evogym_search.checks import check_choice, check_number
 from evogym_search.evaluation import Evaluation
 from evogym_search.individuals import Candidates, Individuals
-from evogym_search.strategies.base import Strategy
+from evogym_search.strategies.base import Strategy, tournament_winners
 from evogym_search.strategies.tuner import Tuner
 
 INHERITANCE = "none", "darwinian", "lamarckian"
@@ -65,8 +65,7 @@ class TwoLevel(Strategy):
             return self.founding(rng)
         if 0 < self._tuner.rounds < self._rounds:
             return self._tuner.ask(rng, "tuning")
-        size = self._brood_size, self._tournament
-        ranks = rng.integers(self._survivors.size, size=size).min(axis=1)
+        ranks = tournament_winners(rng, self._survivors.size, self._brood_size, self._tournament)
         parents = self._survivors.take(ranks)
         inherited = {
             "none": genes.sample(self.space.genes["controller"], rng, len(ranks)),

@@ -41,6 +41,7 @@ from evogym_physics.engine.springs import set_actuator_goals, update_actuators
 from evogym_physics.engine.stepping import env_step, make_episode_step, physics_substep
 from evogym_physics.errors import InputError
 from evogym_physics.precision import choose_precision, use_precision
+from evogym_physics.render.colors import VOXEL_COLORS
 from evogym_physics.render.config import RenderConfig
 from evogym_physics.render.files import save_animation, save_gif
 from evogym_physics.render.frames import RenderStepOutput, render_episode, render_frame
@@ -131,6 +132,7 @@ __all__ = [
     "RIGID",
     "SOFT",
     "TASK_IDS",
+    "VOXEL_COLORS",
     "V_ACT",
     "ActuatorInfo",
     "BridgeWalkerV0",

@@ -27,11 +27,13 @@ from helpers import PINCHED
 
 pytestmark = pytest.mark.usefixtures("native", "float64")
 
+PRESETS = "muscle", "frame", "opening", "finale"  # other settings of a part; see test_recipes.py
+
 
 def options(group):
     """A new config file inherits the tests."""
     names = {path.stem for path in (configs_folder() / group).glob("*.yaml")}
-    return sorted(names - {"auto", "custom", "evosax"})
+    return sorted(names - {"auto", "custom", "evosax", *PRESETS})
 
 
 @cache
@@ -50,6 +52,8 @@ def shared_experiment(body, controller):
 def experiment_of(body, controller, strategy, population=8, cases_change=False, **changes):
     experiment = shared_experiment(body, controller)
     settings = settings_of(f"strategy={strategy}")["strategy"] | changes
+    if strategy == "islands":
+        settings = settings | {"first_generation": 1} | changes
     if "std_schedule" in settings.get("options", {}):
         settings = parse_config(settings_of(f"strategy={strategy}")).strategy
     context = {"space": experiment.space, "population": population, "cases_change": cases_change}
@@ -57,14 +61,19 @@ def experiment_of(body, controller, strategy, population=8, cases_change=False, 
 
 
 def combinations():
-    """All of them take minutes, since evosax compiles for each size. Those get one each."""
-    pairs = list(product(options("body"), options("controller")))
+    """All of them take minutes. A strategy gets a third, or one if evosax must compile for each."""
+    pairs = list(product(options("body"), controllers := options("controller")))
     for index, strategy in enumerate(options("strategy")):
         compiles = "algorithm" in settings_of(f"strategy={strategy}")["strategy"]
-        if compiles and not os.environ.get("EVOGYM_ALL_COMBINATIONS"):
-            yield *pairs[(5 * index + 1) % len(pairs)], strategy
-        else:
-            yield from ((*pair, strategy) for pair in pairs)
+        if os.environ.get("EVOGYM_ALL_COMBINATIONS"):
+            chosen = pairs
+        elif compiles:
+            chosen = [pairs[(5 * index + 1) % len(pairs)]]
+        else:  # each with every body and every controller
+            chosen = [
+                p for i, p in enumerate(pairs) if (i + i // len(controllers) + index) % 3 == 0
+            ]
+        yield from ((*pair, strategy) for pair in chosen)
 
 
 def generations(experiment, state, count, evaluate=None):
@@ -90,7 +99,7 @@ def test_the_contract(body, controller, strategy, tmp_path):
         assert scored.objectives.shape == (count, 1)
         assert trees.length(scored.genomes) == count
         assert np.isfinite(scored.reward).all()  # so every body was valid
-        assert asked.parents is None or max(asked.parents) < scored.ids[0]
+        assert asked.parents is None or np.hstack(asked.parents).max() < scored.ids[0]
     assert np.ptp(left_alone[-1][1].reward) > 0
 
     second = experiment_of(body, controller, strategy, **noisy)
@@ -98,7 +107,7 @@ def test_the_contract(body, controller, strategy, tmp_path):
     assert_same(generations(second, checkpoints.load_checkpoint(tmp_path, second), 3), left_alone)
 
 
-def cheap_objective(generation, bodies, params):
+def cheap_objective(generation, bodies, params, in_full=False):
     """Near a given body and given phases. A seventh of the episodes fail, in every known way."""
     wrong = np.sum(bodies != PINCHED, axis=(1, 2)) + abs(params["phase"] - 1).sum(axis=(1, 2)) / 2
     blank = shared_experiment("direct", "oscillator").judge.blank_evaluation((5, 5))
@@ -117,7 +126,11 @@ def best_of(strategy, cases_change=False):
     state = SearchState()
     history = generations(experiment, state, 60, cheap_objective)
     failed = {int(i) for _, scored in history for i in scored.ids[~np.isfinite(scored.fitness)]}
-    parents = {int(i) for asked, _ in history if asked.parents is not None for i in asked.parents}
+    parents = {
+        *np.hstack(
+            [i for asked, _ in history if asked.parents is not None for i in asked.parents] or [-1]
+        )
+    }
     assert not failed & parents or strategy == "two_level"  # which tunes a body that failed
     return state.best_fitness
 
@@ -141,7 +154,7 @@ def test_survivors_are_scored_afresh_when_the_cases_change(strategy):
 
 
 def test_the_ga_starts_over_when_it_stalls_and_then_waits_longer():
-    def flat(generation, bodies, params):
+    def flat(generation, bodies, params, in_full):
         return cheap_objective(1, bodies, params)._replace(
             fitness=np.full(8, 1 + 1e-4 * generation)
         )
@@ -153,7 +166,7 @@ def test_the_ga_starts_over_when_it_stalls_and_then_waits_longer():
 
 @pytest.mark.parametrize("inheritance", ["none", "darwinian", "lamarckian"])
 def test_a_new_body_inherits_what_it_is_meant_to(inheritance):
-    def rising(generation, bodies, params):
+    def rising(generation, bodies, params, in_full):
         return cheap_objective(1, bodies, params)._replace(fitness=np.full(32, 1.0 + generation))
 
     experiment = experiment_of("direct", "oscillator", "two_level", 32, inheritance=inheritance)
@@ -232,18 +245,20 @@ def test_an_evosax_algorithm_improves_or_is_refused(name):
         (es.DirectBody, {"grid": (1, 2), "empty_share": 0.9, "palette": ["soft", "contractile"]}),
         (es.LogitBody, {"grid": (4, 5), "symmetric": True, "min_voxels": 7, "max_voxels": 8}),
         (es.CppnBody, {"grid": (6, 6), "symmetric": True, "max_voxels": 20}),
+        (es.LimbBody, {"grid": (5, 7), "symmetric": True, "min_voxels": 11}),
         (es.CppnBody, {"min_voxels": 9, "max_voxels": 9}),
     ],
 )
 def test_every_genome_decodes_to_a_valid_body_within_its_bounds(kind, settings):
     encoding, rng = kind(**settings), np.random.default_rng(0)
-    space = es.GenomeSpace(encoding, es.Oscillator())
+    space = es.GenomeSpace(encoding, es.Oscillator(), patch_share=0.5)
     parents = space.sample(rng, 64)
     extremes = rng.choice([0, -1e300, 1e300, np.nan], (64, 1)) * rng.choice(
         [0, 1], (64, space.dimensions)
     )
-    groups = parents, space.mutate(rng, parents), space.from_vectors(extremes)
-    drawn, mutants, _ = decoded = [space.decode(genomes) for genomes in groups]
+    crossed = space.cross(rng, parents, space.sample(rng, 64))
+    groups = parents, space.mutate(rng, parents), crossed, space.from_vectors(extremes)
+    drawn, mutants, *_ = decoded = [space.decode(genomes) for genomes in groups]
     for body in np.concatenate(decoded):
         ep.check_body(body)
         assert encoding.min_voxels <= np.count_nonzero(body) <= encoding.max_voxels

@@ -4,7 +4,7 @@ import numpy as np
 
 from evogym_physics.build.render_info import RenderInfo
 from evogym_physics.constants import CELL_SIZE, HIGHEST_ACTION, LOWEST_ACTION
-from evogym_physics.world.voxels import CONTRACTILE, H_ACT, RIGID, SOFT, V_ACT
+from evogym_physics.world.voxels import CONTRACTILE, FIXED, H_ACT, RIGID, SOFT, V_ACT
 
 SKY_BANDS = ((248, 250, 253), (236, 242, 250))
 SKY_BAND_HEIGHT = 20 * CELL_SIZE
@@ -27,6 +27,11 @@ ACTUATOR_SHADES = {
     CONTRACTILE: ((12, 98, 44), (72, 184, 100), (196, 240, 200)),
 }
 SHADE_STEP = 0.025  # of length ratio: few enough shades for all to fit in a GIF's palette
+
+# A robot's voxels at rest.
+VOXEL_COLORS = {RIGID: ROBOT_PASSIVE[0], SOFT: ROBOT_PASSIVE[1], FIXED: FIXED_BANDS[0]} | {
+    code: neutral for code, (_, neutral, _) in ACTUATOR_SHADES.items()
+}
 
 
 def length_ratios(

@@ -23,7 +23,7 @@ from evogym_physics.tasks.actions import (
 )
 from evogym_physics.tasks.catalogue import get_task
 from evogym_physics.tasks.definition import Task
-from evogym_physics.tasks.rollout import EpisodeResult, Policy, run_episode
+from evogym_physics.tasks.rollout import EpisodeResult, Limits, Policy, run_episode
 from evogym_physics.tasks.view import View
 from evogym_physics.world.bodies import check_body
 from evogym_physics.world.evoworld import EvoWorld
@@ -40,7 +40,7 @@ class _Episodes:
     record_positions: bool
 
     def __call__(self, rows: tuple[Array, Any], shared: tuple[Any, ...]) -> EpisodeResult:
-        stage, key, constants, steps, depth = shared
+        stage, key, constants, limits = shared
         world_index, memory = self.task.draw(key)
 
         def run(body: Array, params: Any) -> EpisodeResult:
@@ -48,9 +48,7 @@ class _Episodes:
                 self.task, stage, world_index, body, constants, self.backend
             )
             robot = jax_is_valid_body(body), self.policy, params
-            return run_episode(
-                self.task, setting, memory, *robot, steps, depth, self.record_positions
-            )
+            return run_episode(self.task, setting, memory, *robot, limits, self.record_positions)
 
         return jax.vmap(run)(*rows)
 
@@ -94,6 +92,7 @@ def evaluate_policy(
     constants: PhysicsConstants | None = None,
     max_steps: int | None = None,
     max_sink_depth: float | None = None,
+    patience: tuple[int, float] | None = None,
     record_actions: bool = False,
     record_positions: bool = False,
     backend: str = "auto",
@@ -116,6 +115,8 @@ def evaluate_policy(
         constants: EvoGym's by default.
         max_steps: stops episodes before the task's own time limit.
         max_sink_depth: ends an episode as SUNK when a corner sinks deeper than this.
+        patience: (steps, gain). An episode ends, as at its time limit, when that many steps pass
+            before its return has risen by another `gain`.
         record_actions: whether the result holds the actions.
         record_positions: whether it holds every point's path.
         backend: "auto", "native" or "jax".
@@ -138,15 +139,19 @@ def evaluate_policy(
     steps = task.max_steps if max_steps is None else min(max_steps, task.max_steps)
     if min(steps, 1 if chunk_size is None else chunk_size) < 1:
         raise InputError(f"chunk_size is {chunk_size} and max_steps {steps}. Give 1 or more.")
+    if patience is not None and not (np.shape(patience) == (2,) and min(patience) > 0):
+        raise InputError(f"patience is {patience!r}. Give (steps, gain), both above 0.")
+    waits, gain = patience or (steps, 0.0)
 
     with use_precision(precision):
         stage = staging.stage_for(task, bodies[0], connections, world, offset, mirrored)
         backend = choose_backend(backend, constants, stage.layouts.scenery.terrain).name
-        limits = np.int32(steps), np.inf if max_sink_depth is None else float(max_sink_depth)
+        depth = np.inf if max_sink_depth is None else float(max_sink_depth)
+        limits = Limits(np.int32(steps), depth, np.int32(min(waits, steps)), float(gain))
         return chunks.run_in_chunks(
             _Episodes(task, policy, backend, record_positions),
             (bodies, params),
-            (stage, _as_key(key), jax.tree.map(float, constants), *limits),
+            (stage, _as_key(key), jax.tree.map(float, constants), limits),
             chunk_size or chunks.default_size(backend),
             # Actions are recorded even if unwanted, so that asking for them changes no result.
             keep=lambda result: result if record_actions else result._replace(actions=None),

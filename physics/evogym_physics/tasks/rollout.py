@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from evogym_physics.constants import HIGHEST_ACTION, LOWEST_ACTION, Scalar
+from evogym_physics.constants import HIGHEST_ACTION, LOWEST_ACTION
 from evogym_physics.engine.batching import any_in_batch
 from evogym_physics.errors import InputError
 from evogym_physics.tasks import episode
@@ -46,12 +46,23 @@ class EpisodeResult(NamedTuple):
     positions: Any = None  # (max_steps + 1, P, 2); only the first `steps` + 1 mean anything
 
 
+class Limits(NamedTuple):
+    """What ends an episode, besides the task."""
+
+    steps: Any
+    sink_depth: Any
+    patience: Any  # the steps that it has, again and again, to raise its best return ...
+    least_gain: Any  # ... by this much
+
+
 class _Carry(NamedTuple):
     step: Array
     motion: Motion
     progress: Progress
     policy_state: Any
     reward: Array
+    goal: Array  # the return that counts as progress
+    deadline: Array  # the step by which it must reach that
     steps_in_contact: Array
     actions: Array
     positions: Array | None
@@ -72,8 +83,7 @@ def run_episode(
     is_valid: Array,
     policy: Policy,
     params: Any,
-    max_steps: Array,
-    max_sink_depth: Scalar,
+    limits: Limits,
     record_positions: bool,
 ) -> EpisodeResult:
     """Under vmap, the loop stops once every episode of the batch has ended."""
@@ -100,14 +110,18 @@ def run_episode(
         # copy of the policy, fused into the goals, could round differently.
         recorded = jax.lax.dynamic_update_index_in_dim(carry.actions, actions, carry.step, 0)
         goals = episode.goals_for(setting, jax.lax.dynamic_index_in_dim(recorded, carry.step))
+        last_step = jnp.minimum(limits.steps, carry.deadline)
         motion, progress, reward = episode.advance(
-            task, setting, carry.motion, carry.progress, goals, max_steps, max_sink_depth
+            task, setting, carry.motion, carry.progress, goals, last_step, limits.sink_depth
         )
         step, positions = carry.step + 1, carry.positions
         if positions is not None:
             positions = jax.lax.dynamic_update_index_in_dim(positions, motion.positions, step, 0)
         touched = (carry.progress.status == Status.RUNNING) & progress.touching[:robot_points].any()
-        totals = carry.reward + reward, carry.steps_in_contact + touched
+        reward += carry.reward
+        goal = jnp.where(reward >= carry.goal, reward + limits.least_gain, carry.goal)
+        deadline = jnp.where(reward >= carry.goal, step + limits.patience, carry.deadline)
+        totals = reward, goal, deadline, carry.steps_in_contact + touched
         return _Carry(step, motion, progress, policy_state, *totals, recorded, positions)
 
     policy_state, first_step = policy.start(params), jnp.int32(0)
@@ -125,6 +139,8 @@ def run_episode(
         progress=progress,
         policy_state=policy_state,
         reward=jnp.where(is_valid, 0, jnp.nan).astype(real),
+        goal=jnp.asarray(limits.least_gain, real),
+        deadline=limits.patience,
         steps_in_contact=jnp.int32(0),
         actions=jnp.ones((task.max_steps, *action_shape), real),
         positions=jnp.stack([motion.positions]).repeat(task.max_steps + 1, axis=0)

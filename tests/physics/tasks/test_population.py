@@ -33,6 +33,27 @@ def test_a_robot_scores_the_same_alone_and_in_any_slot(population):
     assert len(set(together.reward)) == 200
 
 
+def test_patience_ends_an_episode_that_many_steps_after_its_last_gain(population):
+    bodies, actions = (rows[:16] for rows in population[:2])
+    so_far = [
+        ep.evaluate_actions("Walker-v0", bodies, actions, max_steps=n + 1) for n in range(STEPS)
+    ]
+    cut = ep.evaluate_actions("Walker-v0", bodies, actions, patience=(20, 0.005))
+    for i in range(len(bodies)):
+        returns = [0, *(result.reward[i] for result in so_far)]
+        mark, deadline, step = 0, 20, 0
+        while step < min(deadline, STEPS):
+            step += 1
+            if returns[step] >= mark + 0.005:
+                mark, deadline = returns[step], step + 20
+        assert cut.steps[i] == step
+        assert cut.reward[i] == pytest.approx(returns[step], abs=1e-12)
+    assert {20, STEPS} < set(cut.steps)
+    assert set(cut.status) == {ep.Status.TIME_LIMIT}
+    with pytest.raises(ep.InputError, match="patience is 20"):
+        ep.evaluate_actions("Walker-v0", bodies, actions, patience=20)
+
+
 def test_float64_is_the_default_and_leaves_jax_as_it_was(population):
     assert population[2].reward.dtype == np.float64
     assert not jax.config.jax_enable_x64

@@ -1,0 +1,7 @@
+# As auto, with actuators only.
+defaults:
+  - auto
+  - _self_
+
+palette: [horizontal, vertical]
+empty_share: 0.2

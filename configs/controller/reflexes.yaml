@@ -1,0 +1,7 @@
+defaults:
+  - oscillator
+  - _self_
+
+_target_: evogym_search.Reflexes
+reflexes: 3
+initial_effect: 1.0  # of a reflex, where the oscillator's own swing is `gain`
