@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 
 import evogym_physics as ep
+from evogym_search import load_champion
 from oracle import OracleError, Result, run_jobs
 from oracle.champions import Champion, read_champion
+from oracle.live import run_live
 
 # EvoGym says that an episode terminated, but not why. A finish adds at least 1 to the last reward
 # and a failure at most 0, beside which a single step's own reward is small.
@@ -81,11 +83,19 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("paths", nargs="+", type=Path, metavar="CHAMPION.npz|RUN_FOLDER")
     parser.add_argument("--json", action="store_true", help="print a list, an object a champion")
+    parser.add_argument(
+        "--live", action="store_true", help="run the controller on EvoGym's state, step by step"
+    )
     options = parser.parse_args()
     try:
         paths = [path / "champion.npz" if path.is_dir() else path for path in options.paths]
         champions = [read_champion(path) for path in paths]
-        results = run_jobs([champion.job for champion in champions])
+        jobs = [champion.job for champion in champions]
+        if options.live:
+            pairs = zip(map(load_champion, paths), jobs, strict=True)
+            results = [run_live(champion, [job])[0] for champion, job in pairs]
+        else:
+            results = run_jobs(jobs)
     except (ep.InputError, OracleError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

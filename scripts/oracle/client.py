@@ -13,7 +13,7 @@ import numpy as np
 
 from oracle.interpreter import OracleError, evogym_python, last_line
 
-_WORKER = Path(__file__).with_name("worker.py")
+WORKER = Path(__file__).with_name("worker.py")
 
 Result = dict[str, np.ndarray]
 
@@ -31,13 +31,13 @@ class Job:
     places: Mapping[str, tuple[int, int]] = field(default_factory=dict)  # of other objects
     goals: Sequence[int] | None = None  # BidirectionalWalker-v0's, in cells; by default drawn
     seed: int = 0  # for the random tasks
-    actions: np.ndarray | None = None  # (steps, actuators)
+    actions: np.ndarray | None = None  # (steps, actuators); None to "play" those of a pipe
     poses: np.ndarray | None = None  # (steps, 5): robot x, y and angle, item x and y
     calls: Sequence[Sequence[Any]] = ()  # to "read": each a method's name and its arguments
     repeats: int = 1
 
 
-def _write(job: Job, path: Path) -> None:
+def write_job(job: Job, path: Path) -> None:
     arrays: dict[str, Any] = {k: v for k, v in vars(job).items() if isinstance(v, np.ndarray)}
     others = {name: value for name, value in vars(job).items() if name not in arrays}
     np.savez(path, others=json.dumps(others), **arrays)
@@ -49,9 +49,9 @@ def run_jobs(jobs: Sequence[Job]) -> list[Result]:
     with tempfile.TemporaryDirectory(prefix="evogym-") as name:
         folder = Path(name)
         for index, job in enumerate(jobs):
-            _write(job, folder / f"job-{index}.npz")
+            write_job(job, folder / f"job-{index}.npz")
         # -I keeps our modules and PYTHONPATH out of EvoGym's sight.
-        command = [python, "-I", str(_WORKER), name, str(len(jobs))]
+        command = [python, "-I", str(WORKER), name, str(len(jobs))]
         done = subprocess.run(command, capture_output=True, text=True)
         if done.returncode < 0:
             raise OracleError(f"EvoGym crashed with signal {-done.returncode}.")

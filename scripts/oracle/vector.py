@@ -3,7 +3,6 @@
 import json
 import subprocess
 from contextlib import suppress
-from pathlib import Path
 from typing import IO, Any, cast
 
 import numpy as np
@@ -12,16 +11,16 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 
 from evogym_physics.constants import HIGHEST_ACTION, LOWEST_ACTION
 from evogym_physics.engine.native import thread_count
+from oracle.client import WORKER
 from oracle.interpreter import OracleError, evogym_python
 
-_WORKER = Path(__file__).with_name("worker.py")
 RESET, STEP = b"R", b"S"  # see `serve` in worker.py
 
 
 class _Worker:
     def __init__(self, job: dict[str, Any]) -> None:
         self.count = job["repeats"]
-        command = [evogym_python(), "-I", str(_WORKER), "--serve"]
+        command = [evogym_python(), "-I", str(WORKER), "--serve"]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._orders = cast(IO[bytes], self._process.stdin)
         self._answers = cast(IO[bytes], self._process.stdout)

@@ -102,6 +102,23 @@ def _scene(env: Any) -> dict[str, Any]:
     return {"spawn": places.pop(ROBOT), "places": places, "goals": goals}
 
 
+def _asked_actions(env: Any) -> Iterator[np.ndarray]:
+    """For live.py: prints each state as a line of JSON, and reads a line with the action."""
+
+    def motion(names: list[str]) -> list[list[float]]:
+        now, readers = env.get_time(), (env.object_pos_at_time, env.object_vel_at_time)
+        return [[x for name in names for x in read(now, name).T.flat] for read in readers]
+
+    others = [name for name in env.world.objects if name != ROBOT]
+    groups = {"robot": [ROBOT], "item": [n for n in others if n in ITEMS], "terrain": others}
+    while True:
+        state = {group: motion(names) for group, names in groups.items()}
+        print(json.dumps(state | {"goals": _scene(env)["goals"]}), flush=True)
+        if not (line := sys.stdin.readline()):
+            return
+        yield np.array(json.loads(line))
+
+
 def play(job: Job) -> Result:
     """Plays the actions until they run out or the episode terminates.
 
@@ -116,7 +133,7 @@ def play(job: Job) -> Result:
     observations, rewards = [observation], []
     positions = [np.concatenate([_points(env, name) for name in names])]
     terminated = False
-    for action in job.actions:
+    for action in _asked_actions(env) if job.actions is None else job.actions:
         observation, reward, terminated, *_ = env.step(action)
         observations.append(observation)
         rewards.append(reward)

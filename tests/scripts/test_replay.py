@@ -23,6 +23,7 @@ def test_what_is_not_a_champion_gets_one_line():
 
 
 @pytest.mark.skipif(not os.environ.get("EVOGYM_PYTHON"), reason="needs EvoGym")
-def test_evogym_confirms_a_stored_champion():
-    (row,) = json.loads(replay(STORED_RUN, "--json").stdout)
+@pytest.mark.parametrize("flags", [[], ["--live"]])
+def test_evogym_confirms_a_stored_champion(flags):
+    (row,) = json.loads(replay(STORED_RUN, "--json", *flags).stdout)
     assert row["evogym_reward"] == pytest.approx(row["reward"], abs=1e-9)

@@ -1,0 +1,107 @@
+"""Runs a champion's controller inside EvoGym: it senses EvoGym's state, step by step."""
+
+import json
+import subprocess
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+import evogym_physics as ep
+import evogym_search as es
+from evogym_physics.tasks.scans import TerrainPoints
+from evogym_physics.tasks.view import ObjectView
+from evogym_search.judge import build_controller
+from oracle.client import WORKER, Job, Result, write_job
+from oracle.interpreter import OracleError, evogym_python
+
+# SharedMlp senses contact, which EvoGym does not report.
+_RUNNABLE = [
+    f"evogym_search.{name}" for name in ("Oscillator", "Knots", "Stages", "Reflexes", "GlobalMlp")
+]
+
+
+def _view(state: dict[str, Any], first: dict[str, Any], body: Any, step: Any, memory: Any) -> Any:
+    def object_view(name: str) -> ObjectView:
+        (positions, velocities), count = state[name], len(state[name][0])
+        is_point, order = jnp.ones(count, bool), jnp.arange(count)
+        return ObjectView(positions, velocities, first[name][0], is_point, order, ~is_point)
+
+    terrain = TerrainPoints(None, state["terrain"][0])
+    corners = jnp.zeros((*body.shape, 4), int)
+    return ep.View(object_view("robot"), object_view("item"), terrain, step, memory, body, corners)
+
+
+class _Driver:
+    """From each of EvoGym's states, in turn, to its next action."""
+
+    def __init__(self, champion: es.Champion) -> None:
+        if (target := champion.controller["_target_"]) not in _RUNNABLE:
+            raise ep.InputError(f"{target} cannot run inside EvoGym. Replay its actions instead.")
+        self._task, self._body = ep.get_task(champion.task), champion.body
+        self._controller = build_controller(champion.controller, self._task)
+        self._params = jax.tree.map(jnp.asarray, champion.params)
+        self._respond = jax.jit(self._response)
+
+    def start(self, state: dict[str, Any], goals: list[int] | None) -> None:
+        memory = self._task.draw(jax.random.key(0))[1]
+        if goals is not None:
+            x = jnp.zeros_like(memory.x).at[: len(goals)].set(ep.constants.CELL_SIZE * np.r_[goals])
+            memory = memory._replace(x=x, total=jnp.int32(len(goals)))
+        self._first, self._carried = state, (self._controller.start(self._params), memory)
+
+    def _response(self, state: Any, first: Any, carried: Any, step: Any) -> tuple[Any, Any, Any]:
+        inner, memory = carried
+        view = _view(state, first, jnp.asarray(self._body), step, memory)
+        if self._task.memory is not None:
+            updated = self._task.memory.update(view)
+            memory = jax.tree.map(lambda new, old: jnp.where(step > 0, new, old), updated, memory)
+        return memory, *self._controller.act(
+            self._params, inner, replace(view, memory=memory), step
+        )
+
+    def action(self, state: dict[str, Any], step: int) -> np.ndarray:
+        memory, inner, cells = self._respond(state, self._first, self._carried, np.int32(step))
+        if step % self._controller.repeat == 0:
+            self._action = ep.from_cell_actions(self._body, np.asarray(cells)[None])[0]
+        else:
+            inner = self._carried[0]
+        self._carried = inner, memory
+        return self._action
+
+
+def _episode(driver: _Driver, job: Job, steps: int) -> Result:
+    with tempfile.TemporaryDirectory(prefix="evogym-") as folder:
+        write_job(job, Path(folder, "job-0.npz"))
+        command = [evogym_python(), "-I", str(WORKER), folder, "1"]
+        pipe = subprocess.PIPE
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as worker:
+            assert worker.stdin is not None
+            assert worker.stdout is not None
+            messages = (json.loads(line) for line in worker.stdout if line.startswith("{"))
+            for step, message in zip(range(steps), messages, strict=False):
+                goals = message.pop("goals")
+                state = {name: np.reshape(rows, (2, -1, 2)) for name, rows in message.items()}
+                if step == 0:
+                    driver.start(state, goals)
+                print(
+                    json.dumps(driver.action(state, step).tolist()), file=worker.stdin, flush=True
+                )
+            worker.communicate()
+        if worker.returncode != 0:
+            raise OracleError(f"EvoGym stopped with status {worker.returncode}.")
+        with np.load(Path(folder, "result-0.npz")) as result:
+            return dict(result)
+
+
+def run_live(champion: es.Champion, jobs: list[Job]) -> list[Result]:
+    """One episode in each job's scene, with results as from playing actions."""
+    if any(job.task is None for job in jobs):
+        raise ep.InputError(f"EvoGym has no task like {champion.task}. Replay the actions instead.")
+    with ep.use_precision("float64"):
+        driver = _Driver(champion)
+        return [_episode(driver, replace(job, actions=None), champion.max_steps) for job in jobs]
