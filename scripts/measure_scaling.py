@@ -3,7 +3,6 @@
 import argparse
 import multiprocessing
 import os
-import resource
 import sys
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -17,6 +16,7 @@ from oracle.workload import positive, random_workload, sinusoids
 from timing import (
     Timing,
     describe_machine,
+    peak_memory,
     print_heading,
     print_row,
     time_population,
@@ -83,8 +83,7 @@ def measure_memory(count: int, options: argparse.Namespace) -> tuple[Timing, int
     task = ep.get_task(_WALKER)
     bodies, actions = random_workload(task, count, options.steps or task.max_steps)
     timing = time_population(task, bodies, actions, 1, backend=options.backend)
-    bytes_a_unit = 1 if sys.platform == "darwin" else 1024
-    return timing, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_a_unit, actions.nbytes
+    return timing, peak_memory(), actions.nbytes
 
 
 def memory(options: argparse.Namespace) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import resource
 import time
 from collections.abc import Callable
 from functools import partial
@@ -37,6 +38,14 @@ def time_population(
     steps: list[int] = []
     best = min(seconds_of(lambda: steps.append(evaluate().steps.sum())) for _ in range(repeats))
     return Timing(steps[0] / best, first - second)
+
+
+def peak_memory() -> int:
+    """In bytes. On Linux `ru_maxrss` starts from the parent's peak, so it is not used there."""
+    status = Path("/proc/self/status")
+    if status.exists():
+        return 1024 * int(status.read_text().partition("VmHWM:")[2].split()[0])
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # macOS counts bytes
 
 
 def usable_cores() -> list[int]:
