@@ -1,6 +1,7 @@
 defaults:
   - config
   - _self_
+  - override recipe: plain
 
 training:
   rounds: 12  # the first is random, and an ES does the rest

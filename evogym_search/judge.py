@@ -79,6 +79,7 @@ class Judge:
         """Even the least jitter makes another episode: at the spawn, corners meet exactly."""
         if not (noise := self.config.cases.noise):
             return constants
+        noise = max(noise, 4 * float(np.finfo(self.config.precision).eps))  # or it would round away
         constants = constants or self.constants
         return constants._replace(gravity=constants.gravity * (1 + rng.uniform(-noise, noise)))
 

@@ -6,7 +6,7 @@ import evogym_physics as ep
 from evogym_search.champion import Champion
 from evogym_search.composing import compose
 from evogym_search.config import Config, parse_config
-from evogym_search.controllers import GlobalMlp, Reflexes, SharedMlp
+from evogym_search.controllers import SENSING, built_in
 from evogym_search.inputs import Inputs, Robot
 from evogym_search.judge import build_controller, build_judge
 from evogym_search.run.trials import record_champion
@@ -25,16 +25,12 @@ SETTINGS = (
     "precision",
     "champion",
 )
-_OUR_CONTROLLERS = [
-    f"evogym_search.{n}"
-    for n in ("Oscillator", "Knots", "Stages", "Reflexes", "SharedMlp", "GlobalMlp")
-]
 
 
 def _check_trusted(config: Config, champion: Champion) -> None:
     target = champion.controller.get("_target_")
     has_objects = any(isinstance(value, dict | list) for value in champion.controller.values())
-    if config.task.file or target not in _OUR_CONTROLLERS or has_objects:
+    if config.task.file or not built_in(target) or has_objects:
         raise ep.InputError(
             "evaluating this champion would run the code that it names,"
             f" {config.task.file or target}. If you trust it, add --trust-code, or"
@@ -81,7 +77,7 @@ def retry(
         own_task, task = build_task(original, own)[0], build_task(config, inputs)[0]
         controller = build_controller(champion.controller, own_task)
         lacks = (own_task.item and not task.item) or own_task.memory not in (None, task.memory)
-        if lacks and isinstance(controller, Reflexes | SharedMlp | GlobalMlp):
+        if lacks and isinstance(controller, SENSING):
             raise ep.InputError(
                 f"this controller senses the item or the goals of {own_task.id}, which {task.id}"
                 " lacks. Choose a task that has them."

@@ -54,16 +54,20 @@ def _announcement(experiment: Experiment, state: SearchState, folder: Path) -> s
     config, task = experiment.config, experiment.judge.task
     backend, reason = experiment.judge.backend
     parts = ", ".join(
-        f"{g} {config.choices[g]}" for g in ("strategy", "controller") if g in config.choices
+        f"{g} {config.choices[g]}"
+        for g in ("recipe", "strategy", "controller")
+        if g in config.choices
     )
     budgets = [f"{key}={value}" for key in BUDGETS if (value := getattr(config, key)) is not None]
     placing = f" (spawn {list(task.spawn)}, item {task.item})" if config.world else ""
     devices = f" on {jax.device_count()} devices" if jax.device_count() > 1 else ""
+    taken = {k: v for k, v in asdict(config.shortcuts).items() if k in ("patience", "last_steps")}
+    shortcuts = "".join(f", shortcuts.{key}={value}" for key, value in taken.items() if value)
     doing = (
         f"Going on from generation {state.generations} in" if state.generations else "Writing to"
     )
     return (
-        f"{task.id}{placing}: {parts}, {config.population} robots a generation until"
+        f"{task.id}{placing}: {parts}{shortcuts}, {config.population} robots a generation until"
         f" {' or '.join(budgets)}, on the {backend} backend ({reason})"
         f" in {config.precision}{devices}. {doing} {folder}"
     )

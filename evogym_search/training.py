@@ -151,6 +151,10 @@ def _train_batches(trainer: _Trainer, count: int, size: int, folder: Path) -> No
             bar.update(len(columns["index"]))
 
 
+def _as_settings(config: Config, training: Training) -> dict[str, Any]:
+    return asdict(config) | {"training": asdict(training)}
+
+
 def _run(config: Config, training: Training, inputs: Inputs, say: Callable[[str], None]) -> Path:
     assert inputs.founders is not None
     with ep.use_precision(config.precision), errors_blamed_on(config.code_sha256 or {}):
@@ -158,11 +162,10 @@ def _run(config: Config, training: Training, inputs: Inputs, say: Callable[[str]
         trainer = _Trainer(build_judge(config, inputs, task, None), training, inputs.founders)
         folder = run_folder.claim(config.run_dir, f"controllers_{task.id}", TRAINING_FILE)
         with run_folder.held(folder):
-            settings = asdict(config) | {"run_dir": str(folder), "training": asdict(training)}
+            settings = _as_settings(config, training) | {"run_dir": str(folder)}
             if (folder / TRAINING_FILE).exists():
-                identity.check_same_run(
-                    run_folder.load_settings(folder / TRAINING_FILE), settings, folder
-                )
+                saved = _as_settings(*_parsed(run_folder.load_settings(folder / TRAINING_FILE)))
+                identity.check_same_run(saved, settings, folder)
             else:
                 run_folder.save_settings(folder / TRAINING_FILE, settings)
             if not (folder / run_folder.INPUTS_FILE).exists():

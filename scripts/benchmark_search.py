@@ -16,7 +16,13 @@ import evogym_physics as ep
 import evogym_search as es
 from oracle.workload import random_workload
 
-QUIET = {"pictures": False, "protocol": "evogym", "guard": True, "champion__held_out": 0}
+QUIET = {
+    "recipe": "plain",
+    "pictures": False,
+    "protocol": "evogym",
+    "guard": True,
+    "champion__held_out": 0,
+}
 
 
 def _steady_rate(folder: Path) -> float:

@@ -1,9 +1,17 @@
 # @package _global_
-# As in the papers: fitness is the reward, and the champion is the best single episode.
+# As in the papers: fitness is the reward of the whole, exact episode, and the best one wins.
 defaults:
   - default
 
 guard: false
 finish_bonus: 0.0
+cases:
+  jitter: null
+  noise: 0.0
+shortcuts:
+  patience: null
+  step_cost: 0.0
+  last_steps: null
+  share: 1.0
 champion:
   finalists: 1

@@ -33,8 +33,12 @@ class FixedBody(BodyEncoding):
         return jnp.asarray(self._robot, jnp.int32)
 
 
-def auto(*, grid: tuple[int, int], robot: np.ndarray | None, **settings: Any) -> BodyEncoding:
-    """Keeps the user's robot if there is one. Else it evolves a direct grid, or `limbs`."""
+def auto(
+    *, grid: tuple[int, int], robot: np.ndarray | None, limbs: int | None = None, **settings: Any
+) -> BodyEncoding:
+    """Keeps the user's robot if there is one. Else it evolves a direct grid, or so many `limbs`."""
     if robot is not None:
         return FixedBody(robot=robot)
-    return (LimbBody if "limbs" in settings else DirectBody)(grid=grid, **settings)
+    if limbs is None:
+        return DirectBody(grid=grid, **settings)
+    return LimbBody(grid=grid, limbs=limbs, **settings)

@@ -63,7 +63,10 @@ class Controller:
 
 @dataclass(frozen=True, kw_only=True)
 class LateStart(Controller):
-    """Another controller, whose clock is set as if some steps had already passed."""
+    """Another controller, whose clock is set as if some steps had already passed.
+
+    The state that it carries still starts afresh.
+    """
 
     inner: Controller
     skipped: int

@@ -27,8 +27,7 @@ def _finalists(judge: Judge, state: SearchState, members: Individuals | None) ->
     count, target = judge.config.champion.finalists, judge.config.target_reward
     finalists = state.leaders.take(slice(count))
     if judge.cases_change and count > 1:  # the leaders of all time had the luckiest draws
-        others = state.recent if members is None else members
-        finalists = distinct(finalists.joined(others), 3 * count)
+        finalists = distinct(finalists.joined(state.recent).joined(members), 4 * count)
     if target is not None and state.best_reward >= target:
         finalists = finalists.take(finalists.reward >= target)
     return finalists

@@ -15,14 +15,10 @@ import evogym_physics as ep
 import evogym_search as es
 from evogym_physics.tasks.scans import TerrainPoints
 from evogym_physics.tasks.view import ObjectView
+from evogym_search.controllers import built_in
 from evogym_search.judge import build_controller
 from oracle.client import WORKER, Job, Result, write_job
 from oracle.interpreter import OracleError, evogym_python
-
-# SharedMlp senses contact, which EvoGym does not report.
-_RUNNABLE = [
-    f"evogym_search.{name}" for name in ("Oscillator", "Knots", "Stages", "Reflexes", "GlobalMlp")
-]
 
 
 def _view(state: dict[str, Any], first: dict[str, Any], body: Any, step: Any, memory: Any) -> Any:
@@ -40,7 +36,8 @@ class _Driver:
     """From each of EvoGym's states, in turn, to its next action."""
 
     def __init__(self, champion: es.Champion) -> None:
-        if (target := champion.controller["_target_"]) not in _RUNNABLE:
+        target = champion.controller.get("_target_")
+        if built_in(target) in (None, es.SharedMlp):  # EvoGym does not report contact
             raise ep.InputError(f"{target} cannot run inside EvoGym. Replay its actions instead.")
         self._task, self._body = ep.get_task(champion.task), champion.body
         self._controller = build_controller(champion.controller, self._task)

@@ -164,9 +164,9 @@ def test_fresh_episodes_choose_the_champion_and_not_its_luck(cli):
         pair = leaders.take([0, 0])
         pair.genomes["controller"]["frequency"][0], pair.objectives[0] = 0, 99  # idle, but "lucky"
         state = SearchState(generations=4, leaders=pair._replace(ids=np.array([1, 2])))
-        assert choose_champion(experiment.judge, state).ids == [2]
+        assert choose_champion(experiment.judge, state, None).ids == [2]
         config.champion.finalists = 1
-        assert choose_champion(experiment.judge, state).ids == [1]
+        assert choose_champion(experiment.judge, state, None).ids == [1]
 
 
 TRAINING = "episode_steps=40", "training.rounds=5", "training.samples=8", "training.batch=2"

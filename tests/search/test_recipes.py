@@ -1,5 +1,6 @@
 """The tasks' recipes, and the parts that they are made of."""
 
+import shutil
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -63,12 +64,20 @@ def test_the_command_line_wins_over_a_recipe():
     assert plain | {"task": None, "choices": None} == compose([]) | {"task": None, "choices": None}
 
 
+def test_the_papers_protocol_undoes_a_recipes_noise_and_shortcuts():
+    judge = experiment_of("task=Flipper-v0", "protocol=evogym").judge
+    assert not judge.cases_change
+    assert replace(judge.config.shortcuts, least_gain=0.1) == Shortcuts()
+
+
 def test_a_recipe_runs_resumes_and_scores_its_champion_in_full(cli):
     words = *SMALL, "recipe=course", "population=32", "strategy.first_generation=2"
-    words += "strategy.halve_every=2", "shortcuts.patience=10", "shortcuts.share=1"
+    words += "strategy.halve_every=2", "shortcuts.patience=10", "shortcuts.share=0.7"
     assert cli(*words, "generations=5", "run_dir=whole").code == 0
-    assert cli(*words, "generations=2", "run_dir=parts").code == 0
-    assert cli("resume", "parts", "generations=5").code == 0
+    shutil.copytree("whole", "parts")
+    for path in [Path("parts/summary.json"), *sorted(Path("parts/checkpoints").iterdir())[1:]]:
+        path.unlink()
+    assert "from generation 3" in cli("resume", "parts").out
     robots = rows("whole/individuals.csv")
     assert robots == rows("parts/individuals.csv")
     assert [row["islands"] for row in rows("whole/metrics.csv")] == ["2", "1", "1", "1", "1"]
