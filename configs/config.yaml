@@ -5,7 +5,7 @@ defaults:
   - strategy: ga
   - physics: evogym
   - render: default
-  - recipe: plain  # after the parts, which it chooses
+  - recipe: walk  # after the parts, which it chooses
   - task: Walker-v0  # which chooses a recipe
   - protocol: default
   - experiment: null

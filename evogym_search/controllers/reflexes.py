@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 import evogym_physics as ep
-from evogym_search.checks import check_number
+from evogym_search.checks import check_flag, check_number
 from evogym_search.controllers import senses
 from evogym_search.controllers.base import Params, to_action
 from evogym_search.controllers.oscillator import Oscillator
@@ -28,10 +28,12 @@ class Reflexes(Oscillator):
     task: str | ep.Task  # whose observation it reads
     reflexes: int = 3
     initial_effect: float = 1.0  # of a reflex, where the oscillator's own swing is `gain`
+    mirrors: bool = False  # whether the first reflex also swaps the actions of left and right
 
     def genes(self, shape: tuple[int, ...]) -> Genes:
         check_number("controller.reflexes", self.reflexes, 1, 100, whole=True)
         check_number("controller.initial_effect", self.initial_effect, 1e-6, 100)
+        check_flag("controller.mirrors", self.mirrors)
         each, others = (self.reflexes,), senses.count_task_senses(ep.get_task(self.task))
         odds = (_TIME_ODDS, *[(1 - _TIME_ODDS) / others] * others) if others else (1.0,)
         effect = self.initial_effect
@@ -55,5 +57,7 @@ class Reflexes(Oscillator):
         own = jnp.stack([params["bias"], self.gain * cosines, self.gain * sines])
         waves = own + sum(on[k] * params["wave"][k] for k in range(self.reflexes))
         signal = waves[0] + jnp.sin(turn) * waves[1] + jnp.cos(turn) * waves[2]
+        if self.mirrors:
+            signal += on[0] * (signal[:, ::-1] - signal)
         turn += self.repeat * params["frequency"] * (1 + (on * params["tempo"]).sum())
         return ((sines, cosines), turn), to_action(signal)

@@ -27,7 +27,7 @@ from helpers import PINCHED
 
 pytestmark = pytest.mark.usefixtures("native", "float64")
 
-PRESETS = "muscle", "frame", "opening", "finale"  # other settings of a part; see test_recipes.py
+PRESETS = "muscle", "symmetric", "frame", "opening", "finale", "steering"  # a part, set otherwise
 
 
 def options(group):

@@ -61,7 +61,8 @@ def test_the_command_line_wins_over_a_recipe():
     assert (settings["population"], settings["choices"]["controller"]) == (10, "knots")
     assert settings["choices"]["strategy"] == "islands"
     plain = compose(["task=Hurdler-v0", "recipe=plain"])
-    assert plain | {"task": None, "choices": None} == compose([]) | {"task": None, "choices": None}
+    others = {"task": None, "choices": None}
+    assert plain | others == compose(["recipe=plain"]) | others
 
 
 def test_the_papers_protocol_undoes_a_recipes_noise_and_shortcuts():
@@ -139,6 +140,17 @@ def test_a_reflex_changes_the_action_only_past_its_threshold():
     standing, falling = (actions_of(judge, params, offset=(0, y))[0, :, 0, 0] for y in (0, 2))
     np.testing.assert_allclose(standing, 1.1)
     np.testing.assert_allclose(falling[[0, 10, 20, 39]], [1.1, 1.1, 1.6, 1.6])
+
+
+def test_a_steering_reflex_swaps_left_and_right():
+    judge = short_judge("steering")
+    params = trees.take(judge.controller.sample(1), [0, 0])
+    for name in ("sense", "threshold", "side", "tempo", "wave"):
+        params[name][:] = 0
+    params["side"][:, 0], params["threshold"][:, 0] = 1, [9, -9]  # of the time: never, and always
+    plain, turned = actions_of(judge, params)
+    np.testing.assert_allclose(turned, plain[..., ::-1], atol=1e-12)
+    assert abs(turned - plain).max() > 0.5
 
 
 def likeness_of_neighbours(grids):
