@@ -31,16 +31,16 @@ EVOGYM_VERSION = 1
 _KEPT = "config.yaml", "metrics.csv", "summary.json", "champion.gif", "champion.npz"
 _DRAWS = 8  # of a random task, by EvoGym's own generator
 
-# Tasks that stop before the five minutes of experiment=benchmark, chosen from runs on other seeds.
+# Tasks that stop before the five minutes of experiment=benchmark: they level off early.
 _SHORTER = {
     1.5: (
         *("Walker-v0", "DownStepper-v0", "Jumper-v0", "Balancer-v0", "AreaMinimizer-v0"),
-        *("WingspanMazimizer-v0", "HeightMaximizer-v0", "Lifter-v0"),
+        *("HeightMaximizer-v0", "Lifter-v0"),
     ),
     3.0: (
         *("BridgeWalker-v0", "ObstacleTraverser-v1", "Climber-v2", "BidirectionalWalker-v0"),
-        *("Balancer-v1", "AreaMaximizer-v0", "Carrier-v0", "Carrier-v1", "Pusher-v0"),
-        *("Pusher-v1", "Catcher-v0", "BeamSlider-v0"),
+        *("Balancer-v1", "AreaMaximizer-v0", "Carrier-v0", "Pusher-v0"),
+        *("Pusher-v1", "Catcher-v0"),
     ),
 }
 
