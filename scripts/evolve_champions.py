@@ -34,7 +34,7 @@ _DRAWS = 8  # of a random task, by EvoGym's own generator
 # Tasks that stop before the five minutes of experiment=benchmark: they level off early.
 _SHORTER = {
     1.5: (
-        *("Walker-v0", "DownStepper-v0", "Jumper-v0", "Balancer-v0", "AreaMinimizer-v0"),
+        *("DownStepper-v0", "Jumper-v0", "Balancer-v0", "AreaMinimizer-v0"),
         *("HeightMaximizer-v0", "Lifter-v0"),
     ),
     3.0: (

@@ -70,11 +70,17 @@ def terrain(options: argparse.Namespace) -> None:
     print_heading("ground, cells", "steps/s", "µs a step", "compiling, s")
     walker = ep.get_task(_WALKER)
     workload = random_workload(walker, options.bodies or 128, options.steps or walker.max_steps)
+    tasks = {}
     for length in (100, 300, 1000, 3000):
         world = ep.EvoWorld()
         world.add_from_array("ground", np.full((1, length), ep.FIXED), 0, 0)
-        task = replace(walker, id=f"Walker-{length}", world=world)
-        rate, compiling = time_population(task, *workload, options.repeats, backend=options.backend)
+        tasks[length] = replace(walker, id=f"Walker-{length}", world=world)
+    rounds = [  # in turns, so that a machine that drifts slows them alike
+        [time_population(task, *workload, 1, backend=options.backend) for task in tasks.values()]
+        for _ in range(options.repeats)
+    ]
+    for length, timings in zip(tasks, zip(*rounds, strict=True), strict=True):
+        rate, compiling = max(timing.rate for timing in timings), timings[0].compile_seconds
         print_row(f"{length:,}", f"{rate:,.0f}", f"{1e6 / rate:.1f}", f"{compiling:.1f}")
 
 

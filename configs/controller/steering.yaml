@@ -1,4 +1,4 @@
-# Reflexes, of which the first turns a symmetric body round.
+# Reflexes, whose first sense also turns a symmetric body round.
 defaults:
   - reflexes
   - _self_

@@ -28,7 +28,7 @@ class Reflexes(Oscillator):
     task: str | ep.Task  # whose observation it reads
     reflexes: int = 3
     initial_effect: float = 1.0  # of a reflex, where the oscillator's own swing is `gain`
-    mirrors: bool = False  # whether the first reflex also swaps the actions of left and right
+    mirrors: bool = False  # whether the sign of the first sense swaps the actions of left and right
 
     def genes(self, shape: tuple[int, ...]) -> Genes:
         check_number("controller.reflexes", self.reflexes, 1, 100, whole=True)
@@ -58,6 +58,6 @@ class Reflexes(Oscillator):
         waves = own + sum(on[k] * params["wave"][k] for k in range(self.reflexes))
         signal = waves[0] + jnp.sin(turn) * waves[1] + jnp.cos(turn) * waves[2]
         if self.mirrors:
-            signal += on[0] * (signal[:, ::-1] - signal)
+            signal = jnp.where(params["side"][0] * sensed[0] > 0, signal[:, ::-1], signal)
         turn += self.repeat * params["frequency"] * (1 + (on * params["tempo"]).sum())
         return ((sines, cosines), turn), to_action(signal)

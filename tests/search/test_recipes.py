@@ -147,8 +147,8 @@ def test_a_steering_reflex_swaps_left_and_right():
     params = trees.take(judge.controller.sample(1), [0, 0])
     for name in ("sense", "threshold", "side", "tempo", "wave"):
         params[name][:] = 0
-    params["side"][:, 0], params["threshold"][:, 0] = 1, [9, -9]  # of the time: never, and always
-    plain, turned = actions_of(judge, params)
+    params["side"][:, 0] = 1, -1  # of the time, which is negative in the episode's first half
+    plain, turned = actions_of(judge, params)[:, :20]
     np.testing.assert_allclose(turned, plain[..., ::-1], atol=1e-12)
     assert abs(turned - plain).max() > 0.5
 

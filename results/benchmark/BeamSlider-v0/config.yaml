@@ -6,8 +6,8 @@ seed: 0
 population: 64
 patch_share: 0.8
 generations: null
-max_minutes: 3.0
-max_steps: 20000000
+max_minutes: 5.0
+max_steps: 19500000
 max_episodes: null
 max_bodies: null
 target_reward: null
@@ -160,4 +160,6 @@ choices:
   experiment: benchmark
 code_sha256: null
 inputs_sha256: null
-started_with: {}
+started_with:
+  max_minutes: 3.0
+  max_steps: 20000000

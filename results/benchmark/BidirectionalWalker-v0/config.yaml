@@ -7,7 +7,7 @@ population: 64
 patch_share: 0.8
 generations: null
 max_minutes: 3.0
-max_steps: 20000000
+max_steps: 19500000
 max_episodes: null
 max_bodies: null
 target_reward: null
@@ -67,7 +67,7 @@ body:
   - soft
   - horizontal
   - vertical
-  symmetric: false
+  symmetric: true
   min_voxels: 1
   max_voxels: null
   empty_share: 0.25
@@ -79,7 +79,8 @@ controller:
   initial_frequency: 0.45
   mutation_rate: 0.2
   reflexes: 3
-  initial_effect: 1.0
+  mirrors: true
+  initial_effect: 0.3
 strategy:
   _target_: evogym_search.strategies.Islands
   islands: 8
@@ -152,8 +153,8 @@ render:
   optimize: false
   dither: false
 choices:
-  body: auto
-  controller: reflexes
+  body: symmetric
+  controller: steering
   strategy: islands
   recipe: react
   task: BidirectionalWalker-v0

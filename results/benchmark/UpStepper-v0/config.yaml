@@ -7,7 +7,7 @@ population: 128
 patch_share: 0.8
 generations: null
 max_minutes: 5.0
-max_steps: 20000000
+max_steps: 19500000
 max_episodes: null
 max_bodies: null
 target_reward: null
@@ -36,7 +36,7 @@ cases:
 shortcuts:
   patience: 50
   least_gain: 0.1
-  step_cost: 0.003
+  step_cost: 0.005
   last_steps: null
   share: 0.9
 champion:

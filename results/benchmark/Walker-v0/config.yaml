@@ -4,10 +4,10 @@ task:
   file: null
 seed: 0
 population: 64
-patch_share: 0.0
+patch_share: 0.8
 generations: null
 max_minutes: 1.5
-max_steps: 20000000
+max_steps: 19500000
 max_episodes: null
 max_bodies: null
 target_reward: null
@@ -150,7 +150,7 @@ choices:
   body: auto
   controller: oscillator
   strategy: ga
-  recipe: plain
+  recipe: walk
   task: Walker-v0
   physics: evogym
   render: default
