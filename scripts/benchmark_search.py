@@ -3,7 +3,6 @@
 import argparse
 import csv
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -15,6 +14,7 @@ import numpy as np
 import evogym_physics as ep
 import evogym_search as es
 from oracle.workload import random_workload
+from timing import peak_memory
 
 QUIET = {
     "recipe": "plain",
@@ -65,6 +65,7 @@ def startup(folder: Path) -> None:
             "-m",
             "evogym_search",
             "generations=1",
+            "recipe=plain",
             f"run_dir={folder / name}",
         ]
         started = time.perf_counter()
@@ -78,13 +79,9 @@ def startup(folder: Path) -> None:
         print(f"{name}: {first:.1f} s to the end of the first generation, {whole:.1f} s to exit")
 
 
-def _peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-
-
 def note_memory(generation: int, rng: np.random.Generator) -> list[es.Case]:
     if generation % 250 == 249:
-        print(f"generation {generation + 1}: peak {_peak_megabytes():.0f} MB", flush=True)
+        print(f"generation {generation + 1}: peak {peak_memory() / 1e6:.0f} MB", flush=True)
     return [es.Case()]
 
 
@@ -100,7 +97,7 @@ def populations(folder: Path) -> None:
         settings = {"population": size, "generations": max(2, 4096 // size), "episode_steps": 25}
         run = es.search(run_dir=folder / str(size), **settings, **QUIET)
         milliseconds = 25e3 / _steady_rate(run.folder)
-        print(f"| {size:,} | {milliseconds:.2f} ms a robot | peak {_peak_megabytes():.0f} MB |")
+        print(f"| {size:,} | {milliseconds:.2f} ms a robot | peak {peak_memory() / 1e6:.0f} MB |")
 
 
 if __name__ == "__main__":

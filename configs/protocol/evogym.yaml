@@ -6,6 +6,7 @@ defaults:
 guard: false
 finish_bonus: 0.0
 cases:
+  starts: 1
   jitter: null
   noise: 0.0
 shortcuts:

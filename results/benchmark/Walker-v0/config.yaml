@@ -6,7 +6,7 @@ seed: 0
 population: 64
 patch_share: 0.8
 generations: null
-max_minutes: 1.5
+max_minutes: 5.0
 max_steps: 19500000
 max_episodes: null
 max_bodies: null
@@ -158,4 +158,5 @@ choices:
   experiment: benchmark
 code_sha256: null
 inputs_sha256: null
-started_with: {}
+started_with:
+  max_minutes: 1.5
