@@ -32,7 +32,7 @@ def resume(folder: str | Path, **changes: Any) -> Run:
 
 
 def evaluate_champion(
-    champion: Champion | str | Path, *, trust_code: bool = False, **changes: Any
+    champion: Champion | str | Path, /, *, trust_code: bool = False, **changes: Any
 ) -> Champion:
     """The same robot with the scores and actions of new episodes, on any task or physics.
 

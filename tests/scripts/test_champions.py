@@ -62,11 +62,12 @@ def test_a_champions_controller_earns_again_what_evogym_gave_it(task, native):
 
 @pytest.mark.skipif(not os.environ.get("EVOGYM_PYTHON"), reason="needs EvoGym")
 def test_the_script_evolves_scores_and_tabulates_and_then_has_nothing_to_do(table, tmp_path):
+    task = "BidirectionalWalker-v0"
     small = "generations=2", "population=16", "strategy.first_generation=1", "episode_steps=30"
-    command = [sys.executable, CHECKOUT / "scripts/evolve_champions.py", "--task", "Catcher-v0"]
+    command = [sys.executable, CHECKOUT / "scripts/evolve_champions.py", "--task", task]
     command += ["--set", *small, "--runs", tmp_path / "runs", "--output", tmp_path / "out"]
     subprocess.run(command, check=True)
-    scores = tmp_path / "out/Catcher-v0/evogym.json"
+    scores = tmp_path / "out" / task / "evogym.json"
     evogym, written = json.loads(scores.read_text()), scores.stat().st_mtime_ns
     ours = es.load_champion(scores.parent).reward
     assert [evogym[way]["reward"] for way in ("replay", "live")] == pytest.approx([ours] * 2)

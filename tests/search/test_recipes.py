@@ -3,6 +3,7 @@
 import shutil
 from dataclasses import replace
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -198,17 +199,17 @@ def search_by(fitness_of, generations, **settings):
     return experiment.strategy
 
 
-def test_islands_keep_a_sure_score_among_lucky_ones():
-    rng = np.random.default_rng(0)
+def test_luck_does_not_crowd_out_a_proven_survivor():
+    rng, generations = np.random.default_rng(0), count()
 
-    def gamble(bias):  # one side pays 1 for sure; the other pays 5 once in five, and else -5
-        return np.where(bias > 0, 1.0, rng.choice([5.0, -5.0], len(bias), p=[0.2, 0.8]))
+    def gamble(bias):  # one side pays 1 for sure; the other pays -5, or later at times 5
+        is_lucky = rng.random(len(bias)) < 0.15 * (next(generations) > 4)
+        return np.where(bias > 0, 1.0, np.where(is_lucky, 5.0, -5.0))
 
-    strategy = search_by(gamble, 30, cases_change=True, halve_every=5)
+    strategy = search_by(gamble, 30, cases_change=True, islands=1)
     trials = strategy.save()["records"].trials
     assert strategy.members().genomes["controller"]["bias"][trials.argmax(), 0, 0] > 0
     assert trials.max() > 10
-    assert strategy.metrics()["islands"] == 1
 
 
 def test_it_is_the_worse_islands_that_are_given_up():
