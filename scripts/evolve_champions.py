@@ -31,7 +31,7 @@ EVOGYM_VERSION = 1
 _KEPT = "config.yaml", "metrics.csv", "summary.json", "champion.gif", "champion.npz"
 _DRAWS = 8  # of a random task, by EvoGym's own generator
 
-# Tasks that stop before the five minutes of experiment=benchmark: they level off early.
+# Tasks that stop before the five minutes of experiment=benchmark, to shorten the whole.
 _SHORTER = {
     1.5: (
         *("DownStepper-v0", "Jumper-v0", "Balancer-v0", "AreaMinimizer-v0"),

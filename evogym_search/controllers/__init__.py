@@ -7,15 +7,13 @@ from evogym_search.controllers.oscillator import Oscillator
 from evogym_search.controllers.reflexes import Reflexes
 from evogym_search.controllers.stages import Stages
 
-OPEN_LOOP = Oscillator, Knots, Stages
 SENSING = Reflexes, SharedMlp, GlobalMlp
 
 
 def built_in(target: object) -> type[Controller] | None:
     """The class that a `_target_` names, if it is one of ours. It imports nothing."""
-    return next(
-        (c for c in (*OPEN_LOOP, *SENSING) if target == f"evogym_search.{c.__name__}"), None
-    )
+    ours = Oscillator, Knots, Stages, *SENSING
+    return next((kind for kind in ours if target == f"evogym_search.{kind.__name__}"), None)
 
 
 __all__ = [

@@ -66,10 +66,8 @@ class Stages(Oscillator):
             genes.mutate(shifts, rng, none, strength),
         )
         since = np.arange(self._count) - steps[:, None] // self.stage_steps
-        is_passing, is_fresh = rng.random((2, count, 1)) < [
-            [[_PASSING_SHARE]],
-            [[_FRESH_START_SHARE]],
-        ]
+        is_passing = rng.random((count, 1)) < _PASSING_SHARE
+        is_fresh = rng.random((count, 1)) < _FRESH_START_SHARE
         is_changed = (since >= 0) & ~(is_passing & (since > rng.integers(3, size=(count, 1))))
         is_kept, mutants = ~(is_fresh & (since > 0)), dict(params)
         for name, change in changes.items():

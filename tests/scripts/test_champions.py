@@ -50,8 +50,8 @@ def test_a_champion_kept_to_the_rules(task):
     assert summary["env_steps"] <= 20e6
 
 
-# Steady ones, whose score does not hang on how a processor rounds.
-@pytest.mark.parametrize("task", ["Walker-v0", "HeightMaximizer-v0", "Climber-v0"])
+# Rounding grows little in these: when they were stored, EvoGym was within 1e-10 of our reward.
+@pytest.mark.parametrize("task", ["DownStepper-v0", "Jumper-v0", "Climber-v1"])
 def test_a_champions_controller_earns_again_what_evogym_gave_it(task, native):
     evogym = json.loads((BENCHMARK / task / "evogym.json").read_text())["replay"]
     again = es.evaluate_champion(BENCHMARK / task, champion={"held_out": 0})
