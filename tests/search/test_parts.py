@@ -43,7 +43,7 @@ def settings_of(*choices):
 
 @cache
 def shared_experiment(body, controller):
-    settings = settings_of(f"body={body}", f"controller={controller}")
+    settings = settings_of("recipe=plain", f"body={body}", f"controller={controller}")
     config = parse_config(settings, {"population": 8, "episode_steps": 40, "precision": "float64"})
     robot = Robot(PINCHED, ep.get_full_connectivity(PINCHED)) if body == "fixed" else None
     return build_experiment(config, Inputs(robot))

@@ -200,7 +200,14 @@ def test_a_run_is_never_overwritten_and_resume_refuses_other_changes(cli, finish
 
 
 def test_a_polish_tunes_only_controllers_and_resumes_exactly(cli, monkeypatch):
-    settings = *SMALL, "population=16", "generations=8", "polish.share=0.5", "polish.bodies=2"
+    settings = (
+        *SMALL,
+        "recipe=plain",
+        "population=16",
+        "generations=8",
+        "polish.share=0.5",
+        "polish.bodies=2",
+    )
     assert cli(*settings, "run_dir=alone", "tensorboard=true").code == 0
     metrics, individuals = rows("alone/metrics.csv"), rows("alone/individuals.csv")
     assert [row["phase"] for row in metrics] == ["search"] * 4 + ["polish"] * 4
