@@ -15,10 +15,12 @@ PYTHON = _FOLDER / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
 def _fingerprint() -> str:
-    """Of all that needs another install when it changes. Python files do not."""
+    """Of all that needs another install when it changes. Edits to Python files do not."""
     digest = hashlib.sha256(str(CHECKOUT).encode())
-    for path in [CHECKOUT / "pyproject.toml", *sorted((CHECKOUT / "physics/kernel").glob("*.*"))]:
+    for path in [CHECKOUT / "pyproject.toml", *sorted((CHECKOUT / "physics/kernel").rglob("*.*"))]:
         digest.update(path.read_bytes())
+    for package in "evogym_search", "physics/evogym_physics":  # the install lists their modules
+        digest.update(str(sorted((CHECKOUT / package).rglob("*.py"))).encode())
     compilers = [shutil.which(name) for name in (os.environ.get("CXX", "c++"), "g++", "clang++")]
     digest.update(str(any(compilers)).encode())
     return digest.hexdigest()

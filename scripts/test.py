@@ -10,7 +10,7 @@ _PARALLEL = "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"
 if __name__ == "__main__":
     environment.install("test")
     kernel = environment.CHECKOUT / "physics/kernel"
-    sources = [*kernel.glob("*.h"), *kernel.glob("*.cc")]
+    sources = [*kernel.rglob("*.h"), *kernel.rglob("*.cc")]
     for command in (
         ("ruff", "check"),
         ("ruff", "format", "--check"),
