@@ -1,4 +1,4 @@
-"""Teaches one body to walk with Stable-Baselines3's PPO. See docs/gymnasium.md.
+"""Teaches one body to walk with Stable-Baselines3's PPO. See docs/how-to/gymnasium.md.
 
 pip install stable-baselines3
 python examples/ppo.py --save walker    # writes walker.zip and walker.pkl

@@ -18,7 +18,7 @@ _INTRODUCTION = """\
 # Champions of the 32 tasks
 
 `scripts/champion_table.py` writes this page from the files beside it.
-[Results](../../docs/results.md) has the method, the columns' meaning, and why some fall short.
+[Results](../../docs/reference/results.md) explains the method, the columns and the shortfalls.
 """
 _COLUMNS = (
     *("task", "recipe", "our reward", "held out", "EvoGym, actions", "EvoGym, controller"),
@@ -28,7 +28,7 @@ _COLUMNS = (
 
 class Row(NamedTuple):
     task: str
-    score: float  # see docs/results.md
+    score: float  # see docs/reference/results.md
     best: float
     cells: tuple[str, ...]
 

@@ -1,4 +1,4 @@
-"""Records the traces in tests/reference from the official EvoGym. See docs/parity.md."""
+"""Records tests/reference from the official EvoGym. See docs/explanation/parity.md."""
 
 import argparse
 import json

@@ -13,7 +13,7 @@ from evogym_search.cli import main
 from run_helpers import SMALL
 
 CHECKOUT = Path(__file__).parents[1]
-PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/**/*.md"))]
 SMALLEST_RUN = [*SMALL, "generations=2"]
 
 
@@ -49,6 +49,6 @@ def test_the_examples_run_and_the_links_lead_somewhere(page, tmp_path, monkeypat
 
 
 def test_the_reference_names_everything_that_is_public():
-    reference = (CHECKOUT / "docs/api.md").read_text(encoding="utf-8")
+    reference = (CHECKOUT / "docs/reference/api.md").read_text(encoding="utf-8")
     mentioned = set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", reference))))
     assert {*ep.__all__, *evogym_search.__all__} <= mentioned

@@ -1,4 +1,4 @@
-# EvoGym's constants. docs/physics.md and docs/options.md say what each one means.
+# EvoGym's constants. docs/reference/options.md says what they mean.
 dt: 0.0001
 gravity: 110.0
 viscous_drag: 0.1

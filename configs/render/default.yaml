@@ -1,4 +1,4 @@
-# How champion.gif looks. docs/rendering.md says what each setting means.
+# How champion.gif looks. docs/how-to/rendering.md says what each setting means.
 width: 600
 height: 300
 fps: 50

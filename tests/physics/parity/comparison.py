@@ -1,4 +1,4 @@
-"""Every tolerance against EvoGym, with its reason. docs/parity.md has the errors measured."""
+"""Every tolerance against EvoGym, with its reason. docs/explanation/parity.md has the errors."""
 
 import numpy as np
 
