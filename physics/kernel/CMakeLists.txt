@@ -24,9 +24,10 @@ execute_process(
 # One library for each instruction set, from the same source. In a single library the linker
 # could keep the AVX2 copy of an inline function for both, and crash older processors.
 function(add_kernel name)
-  add_library(${name} MODULE handler.cc)
+  add_library(${name} MODULE cpu/handler.cc)
   target_compile_features(${name} PRIVATE cxx_std_17)
   target_compile_options(${name} PRIVATE -Wall -Wextra -fno-math-errno -ffp-contract=fast ${ARGN})
+  target_include_directories(${name} PRIVATE .)
   target_include_directories(${name} SYSTEM PRIVATE "${JAXLIB_DIR}/include")
   target_link_libraries(${name} PRIVATE Threads::Threads)
   set_target_properties(${name} PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden)

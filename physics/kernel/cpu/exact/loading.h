@@ -6,7 +6,7 @@
 #include <cstring>
 #include <vector>
 
-#include "tables.h"
+#include "scene.h"
 
 namespace evogym {
 
@@ -113,13 +113,13 @@ class Loader {
     for (int r = 0; r < tables.counts.points; ++r) {
       const PointRow& row = tables.points[r];
       const int p = points_[r].index = points_[r].is_live ? next_live++ : next_other++;
-      scene.position[p] = motion.positions[row.source].widen();
-      scene.true_velocity[p] = motion.true_velocities[row.source].widen();
+      scene.position[p] = widen(motion.positions[row.source]);
+      scene.true_velocity[p] = widen(motion.true_velocities[row.source]);
       scene.touching[p].is_set = scene.position[p][kY] < 0;
       if (!points_[r].is_live) continue;
-      scene.velocity[p] = motion.velocities[row.source].widen();
-      if (forces.size > 0) scene.external_force[p] = forces[row.source].widen();
-      scene.inverse_mass[p] = 1 / tables.masses[r].widen();
+      scene.velocity[p] = widen(motion.velocities[row.source]);
+      if (forces.size > 0) scene.external_force[p] = widen(forces[row.source]);
+      scene.inverse_mass[p] = 1 / widen(tables.masses[r]);
       scene.mobility[p] = Vec2{double(!row.pinned_x), double(!row.pinned_y)};
     }
   }

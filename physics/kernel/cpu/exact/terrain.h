@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "boxes.h"
-#include "tables.h"
+#include "common/tables.h"
 
 namespace evogym {
 
@@ -89,7 +89,7 @@ class NearbyTerrain {
     for (int k = 0; k < 4; ++k) {
       const int point = checked_index(row.corners[k], terrain.points.size, "bad terrain corner");
       if (points_.find(point) < 0) {
-        const Vec2 position = terrain.points[point].widen();
+        const Vec2 position = widen(terrain.points[point]);
         if (!std::isfinite(position[kX] + position[kY])) throw BadInput{"terrain is not finite"};
         points_.insert(point, scene.position.size());
         scene.position.push_back(position);

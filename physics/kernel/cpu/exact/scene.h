@@ -8,21 +8,17 @@
 #include <type_traits>
 #include <vector>
 
+#include "common/tables.h"
 #include "simd.h"
 
 namespace evogym {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-// In the order of PhysicsConstants in constants.py, which says what each one means.
-struct Constants {
-  double dt, gravity, viscous_drag;
-  double collision_const_ground, collision_const_obj;
-  double collision_vel_damping, ground_vel_damping, collision_base_dist;
-  double dynamic_friction_const, friction_const, ground_friction_const;
-  double actuator_convergence;
-  double length_limit_strain, length_limit_gain, rigid_limit_strain, rigid_limit_gain;
-};
+template <typename Real>
+Vec2 widen(const PairRow<Real>& pair) {
+  return Vec2{pair.x, pair.y};
+}
 
 // A point's index, scaled so that the processor's addressing does the rest of the multiplication.
 class PointRef {
@@ -128,16 +124,6 @@ struct Report {
   bool non_finite = false;
   double sink_depth = 0;
 };
-
-// Thrown when the tables do not describe a world. The handler turns it into an error.
-struct BadInput {
-  const char* message;
-};
-
-inline int checked_index(int64_t index, int64_t size, const char* message) {
-  if (index < 0 || index >= size) throw BadInput{message};
-  return static_cast<int>(index);
-}
 
 inline void add_cell(Scene& scene, const Cell& cell) {
   scene.cells.push_back(cell);

@@ -3,9 +3,17 @@
 
 #include <cstdint>
 
-#include "scene.h"
-
 namespace evogym {
+
+// In the order of PhysicsConstants in constants.py, which says what each one means.
+struct Constants {
+  double dt, gravity, viscous_drag;
+  double collision_const_ground, collision_const_obj;
+  double collision_vel_damping, ground_vel_damping, collision_base_dist;
+  double dynamic_friction_const, friction_const, ground_friction_const;
+  double actuator_convergence;
+  double length_limit_strain, length_limit_gain, rigid_limit_strain, rigid_limit_gain;
+};
 
 struct Counts {
   int32_t points, springs, rigid_sides, cells;
@@ -25,7 +33,6 @@ struct TerrainCellRow {
 template <typename Real>
 struct PairRow {
   Real x, y;
-  Vec2 widen() const { return Vec2{x, y}; }
 };
 template <typename Real>
 struct SpringValueRow {
@@ -73,5 +80,15 @@ struct Drive {
 };
 
 constexpr int kConstantCount = sizeof(Constants) / sizeof(double);
+
+// Thrown when the tables do not describe a world. The handler turns it into an error.
+struct BadInput {
+  const char* message;
+};
+
+inline int checked_index(int64_t index, int64_t size, const char* message) {
+  if (index < 0 || index >= size) throw BadInput{message};
+  return static_cast<int>(index);
+}
 
 }  // namespace evogym

@@ -5,7 +5,7 @@
 #include <initializer_list>
 #include <vector>
 
-#include "tables.h"
+#include "common/tables.h"
 #include "xla/ffi/api/ffi.h"
 
 namespace evogym {

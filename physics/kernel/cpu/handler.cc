@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "batch.h"
+#include "exact/step.h"
 #include "parallel.h"
-#include "step.h"
 #include "xla/ffi/api/ffi.h"
 
 #ifdef _WIN32
