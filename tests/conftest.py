@@ -1,10 +1,12 @@
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import jax
 import pytest
 
 from evogym_physics.engine.native import load_kernel
+from evogym_search.cli import main
 
 
 def quick_compiler_flags():
@@ -45,3 +47,17 @@ def native():
 @pytest.fixture(params=["native", "jax"])
 def backend(request):
     return request.getfixturevalue("native") if request.param == "native" else "jax"
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Runs the command line in this process and in an empty folder. A traceback fails the test."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=stop.value.code, out=out, err=err)
+
+    return run
