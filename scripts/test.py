@@ -16,6 +16,7 @@ if __name__ == "__main__":
         ("ruff", "format", "--check"),
         ("mypy",),
         ("clang-format", "--dry-run", "--Werror", *map(str, sources)),
+        ("mkdocs", "build", "--strict"),
         ("pytest", *_PARALLEL, *sys.argv[1:]),
     ):
         if code := environment.run_program(*command, folder=environment.CHECKOUT):

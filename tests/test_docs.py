@@ -1,4 +1,7 @@
-"""Every ```python and ```sh block of the docs runs. A ```console block is not run."""
+"""Every ```python and ```sh block of the docs runs. A ```console block is not run.
+
+`mkdocs build` checks the links, and that the API page has every public name.
+"""
 
 import re
 import shlex
@@ -7,13 +10,16 @@ from pathlib import Path
 import jax
 import pytest
 
-import evogym_physics as ep
-import evogym_search
 from evogym_search.cli import main
 from run_helpers import SMALL
 
 CHECKOUT = Path(__file__).parents[1]
-PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/**/*.md"))]
+EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+PAGES = [
+    page
+    for page in [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/**/*.md"))]
+    if EXAMPLE.search(page.read_text(encoding="utf-8"))
+]
 SMALLEST_RUN = [*SMALL, "generations=2"]
 
 
@@ -30,13 +36,11 @@ def run_command(line):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_run_and_the_links_lead_somewhere(page, tmp_path, monkeypatch):
+def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text, namespace, was_float64 = page.read_text(encoding="utf-8"), {}, jax.config.jax_enable_x64
-    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / link).exists(), link
     try:
-        for language, block in re.findall(r"^```(python|sh)\n(.*?)^```", text, re.DOTALL | re.M):
+        for language, block in EXAMPLE.findall(text):
             if language == "sh":
                 for line in block.splitlines():
                     run_command(line)
@@ -46,9 +50,3 @@ def test_the_examples_run_and_the_links_lead_somewhere(page, tmp_path, monkeypat
                 exec(compile(block, str(page), "exec"), namespace)
     finally:
         jax.config.update("jax_enable_x64", was_float64)
-
-
-def test_the_reference_names_everything_that_is_public():
-    reference = (CHECKOUT / "docs/reference/api.md").read_text(encoding="utf-8")
-    mentioned = set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", reference))))
-    assert {*ep.__all__, *evogym_search.__all__} <= mentioned
