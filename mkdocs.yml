@@ -33,10 +33,11 @@ plugins:
             extensions: [docs/site/comments.py]
             filters: public
             heading_level: 2
-            members_order: alphabetical
+            members_order: [__all__, source]
             merge_init_into_class: true
             separate_signature: true
             show_if_no_docstring: true
+            show_labels: false
             show_root_heading: true
             show_signature_annotations: true
             show_source: false

@@ -1,6 +1,5 @@
 """Lets the API page show the comment beside a field or a constant, where its shape and unit are."""
 
-import ast
 import re
 from typing import Any
 
@@ -10,8 +9,9 @@ _COMMENT = re.compile(r"  # (?!type:|noqa)(.+)")
 
 
 class CommentsAsDocstrings(griffe.Extension):
-    def on_attribute_instance(self, *, node: Any, attr: griffe.Attribute, **_: Any) -> None:
-        if attr.docstring or not isinstance(node, ast.AST):
-            return
-        if comment := _COMMENT.search("\n".join(attr.lines)):
+    def on_attribute_instance(self, *, attr: griffe.Attribute, **_: Any) -> None:
+        source = "\n".join(attr.lines)
+        if not attr.docstring and (comment := _COMMENT.search(source)):
             attr.docstring = griffe.Docstring(comment[1], parent=attr)
+        if source.lstrip().startswith("self."):  # how a constructor computes it is no help
+            attr.value = None
