@@ -25,6 +25,7 @@ import numpy as np
 import evogym_physics as ep
 import evogym_physics.engine
 from evogym_physics.build.instance import assemble
+from evogym_physics.engine.batching import pick
 from evogym_physics.engine.native import load_kernel
 from evogym_physics.engine.plan import KernelTables, Plan
 from evogym_physics.tasks import episode
@@ -61,7 +62,7 @@ def random_task(rng: np.random.Generator) -> ep.Task:
 
 
 def random_plans(task: ep.Task, count: int, rng: np.random.Generator) -> Iterator[Plan]:
-    layout = episode.pick(task.layouts, jnp.int32(0))
+    layout = pick(task.layouts, jnp.int32(0))
 
     @jax.jit
     def plan_of(body: jax.Array, constants: ep.PhysicsConstants) -> Plan:

@@ -19,48 +19,9 @@ from evogym_physics.build.template import (
     compile_world_templates,
 )
 from evogym_physics.build.validity import jax_is_valid_body, jax_label_pieces
-from evogym_physics.constants import (
-    PhysicsConstants,
-    check_constants,
-    default_physics_constants,
-    evogym_physics_constants,
-    stiction_physics_constants,
-)
-from evogym_physics.engine.backend import choose_backend, make_plan, step
-from evogym_physics.engine.contact import (
-    resolve_collisions,
-    resolve_static_collisions,
-)
-from evogym_physics.engine.euler import symplectic_euler_step
-from evogym_physics.engine.instability import is_self_colliding
-from evogym_physics.engine.integrator import compute_forces, rk4_step
-from evogym_physics.engine.limits import resolve_edge_constraints
-from evogym_physics.engine.native import thread_count
-from evogym_physics.engine.per_axis import set_per_axis_goals, set_per_axis_goals_compact
-from evogym_physics.engine.springs import set_actuator_goals, update_actuators
-from evogym_physics.engine.stepping import env_step, make_episode_step, physics_substep
-from evogym_physics.errors import InputError
-from evogym_physics.precision import choose_precision, use_precision
-from evogym_physics.render.colors import VOXEL_COLORS
-from evogym_physics.render.config import RenderConfig
-from evogym_physics.render.files import save_animation, save_gif
-from evogym_physics.render.frames import RenderStepOutput, render_episode, render_frame
-from evogym_physics.render.rollouts import make_render_episode_step, render_top_k, rerun_top_k
-from evogym_physics.states.measure import object_in_view, object_states, robot_state, voxels_in_view
-from evogym_physics.states.recording import record
-from evogym_physics.states.trajectory import Trajectory
-from evogym_physics.states.types import ObjectState, RobotState, Snapshot
-from evogym_physics.tasks import observations, rewards
-from evogym_physics.tasks.actions import from_cell_actions, to_cell_actions
-from evogym_physics.tasks.base_env import EvoGymBaseEnv, StepOutput, make_task_episode_step
-from evogym_physics.tasks.catalogue import TASK_IDS, get_task
-from evogym_physics.tasks.checking import blank_view, check_task
-from evogym_physics.tasks.definition import EndRule, Memory, Task
-from evogym_physics.tasks.deformation import compute_deformation, get_deformation_obs
-from evogym_physics.tasks.env import Env, TaskState, make, render_info_of
-from evogym_physics.tasks.episode import Status
-from evogym_physics.tasks.geometry import compute_orientation
-from evogym_physics.tasks.named import (
+from evogym_physics.compat import old_paths
+from evogym_physics.compat.base_env import EvoGymBaseEnv, StepOutput, make_task_episode_step
+from evogym_physics.compat.named import (
     BridgeWalkerV0,
     ClimberEnvState,
     ClimberV0,
@@ -80,10 +41,55 @@ from evogym_physics.tasks.named import (
     make_upstepper_episode_step,
     make_walker_episode_step,
 )
-from evogym_physics.tasks.observations import get_relative_pos_obs, get_vel_com_obs
+from evogym_physics.compat.observations import (
+    compute_deformation,
+    get_deformation_obs,
+    get_floor_obs,
+    get_relative_pos_obs,
+    get_vel_com_obs,
+)
+from evogym_physics.compat.per_axis import set_per_axis_goals, set_per_axis_goals_compact
+from evogym_physics.compat.rollouts import make_render_episode_step, render_top_k, rerun_top_k
+from evogym_physics.constants import (
+    PhysicsConstants,
+    check_constants,
+    default_physics_constants,
+    evogym_physics_constants,
+    stiction_physics_constants,
+)
+from evogym_physics.engine.backend import choose_backend, make_plan, step
+from evogym_physics.engine.contact import (
+    resolve_collisions,
+    resolve_static_collisions,
+)
+from evogym_physics.engine.euler import symplectic_euler_step
+from evogym_physics.engine.instability import is_self_colliding
+from evogym_physics.engine.integrator import compute_forces, rk4_step
+from evogym_physics.engine.limits import resolve_edge_constraints
+from evogym_physics.engine.native import thread_count
+from evogym_physics.engine.springs import set_actuator_goals, update_actuators
+from evogym_physics.engine.stepping import env_step, make_episode_step, physics_substep
+from evogym_physics.errors import InputError
+from evogym_physics.precision import choose_precision, use_precision
+from evogym_physics.render.colors import VOXEL_COLORS
+from evogym_physics.render.config import RenderConfig
+from evogym_physics.render.files import save_animation, save_gif
+from evogym_physics.render.frames import RenderStepOutput, render_episode, render_frame
+from evogym_physics.states.measure import object_in_view, object_states, robot_state, voxels_in_view
+from evogym_physics.states.recording import record
+from evogym_physics.states.trajectory import Trajectory
+from evogym_physics.states.types import ObjectState, RobotState, Snapshot
+from evogym_physics.tasks import observations, rewards
+from evogym_physics.tasks.actions import from_cell_actions, to_cell_actions
+from evogym_physics.tasks.batch import Batch, make_batch
+from evogym_physics.tasks.catalogue import TASK_IDS, get_task
+from evogym_physics.tasks.checking import blank_view, check_task
+from evogym_physics.tasks.definition import EndRule, Memory, Task
+from evogym_physics.tasks.env import Env, TaskState, make, render_info_of
+from evogym_physics.tasks.episode import EpisodeState, Status
+from evogym_physics.tasks.geometry import compute_orientation
 from evogym_physics.tasks.population import evaluate_actions, evaluate_policy
 from evogym_physics.tasks.rollout import EpisodeResult, Policy
-from evogym_physics.tasks.scans import get_floor_obs
 from evogym_physics.tasks.view import View
 from evogym_physics.threads import limit_threads
 from evogym_physics.types import (
@@ -122,6 +128,8 @@ from evogym_physics.world.voxels import (
     V_ACT,
 )
 
+old_paths.install()
+
 __all__ = [
     "CONTRACTILE",
     "EMPTY",
@@ -135,6 +143,7 @@ __all__ = [
     "VOXEL_COLORS",
     "V_ACT",
     "ActuatorInfo",
+    "Batch",
     "BridgeWalkerV0",
     "BuiltWorld",
     "ClimberEnvState",
@@ -145,6 +154,7 @@ __all__ = [
     "Env",
     "EnvState",
     "EpisodeResult",
+    "EpisodeState",
     "EvoGymBaseEnv",
     "EvoWorld",
     "GridData",
@@ -226,6 +236,7 @@ __all__ = [
     "load_body",
     "load_robot",
     "make",
+    "make_batch",
     "make_bridge_walker_episode_step",
     "make_climber_episode_step",
     "make_episode_step",

@@ -3,30 +3,44 @@
 import os
 from pathlib import Path
 
-from jax._src import xla_bridge
+import jax
 
 from evogym_physics.errors import InputError
 
 
 def jax_has_started() -> bool:
-    # Not backends_are_initialized(), whose lock another thread may have held at a fork.
-    return bool(xla_bridge._backends)
+    """Without starting it. JAX refuses another number of CPU devices once it has."""
+    devices = jax.config.values["jax_num_cpu_devices"]
+    try:
+        jax.config.update("jax_num_cpu_devices", abs(devices) + 1)
+    except RuntimeError:
+        return True
+    jax.config.update("jax_num_cpu_devices", devices)
+    return False
 
 
 def _has_lost_its_threads() -> bool:
     """For a fork that came before this import. Once started, JAX is never a lone thread."""
     threads = Path("/proc/self/task")
-    return jax_has_started() and threads.is_dir() and len(list(threads.iterdir())) == 1
+    return threads.is_dir() and len(list(threads.iterdir())) == 1 and jax_has_started()
 
 
-def _note_fork() -> None:
+_is_stranded = _strands_its_child = _has_lost_its_threads()
+
+
+def _before_fork() -> None:
+    """The parent asks: that takes a lock, which a child may find held for ever."""
+    global _strands_its_child
+    _strands_its_child = _is_stranded or jax_has_started()
+
+
+def _in_child() -> None:
     global _is_stranded
-    _is_stranded = jax_has_started()
+    _is_stranded = _strands_its_child
 
 
-_is_stranded = _has_lost_its_threads()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_note_fork)
+    os.register_at_fork(before=_before_fork, after_in_child=_in_child)
 
 
 def refuse_if_forked() -> None:

@@ -20,6 +20,10 @@ def choose_precision(precision: str = "auto") -> str:
     return precision
 
 
+def precision_in_force() -> str:
+    return "float64" if jax.enable_x64.value else "float32"
+
+
 def use_precision(precision: str = "auto") -> AbstractContextManager[None]:
     """A context in which JAX computes in that precision."""
     return jax.enable_x64(choose_precision(precision) == "float64")

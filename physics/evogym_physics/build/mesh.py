@@ -8,7 +8,7 @@ import numpy as np
 from jax import Array
 
 from evogym_physics.constants import CELL_SIZE
-from evogym_physics.types import BOTTOM, LEFT, RIGHT, TOP
+from evogym_physics.types import BOTTOM, LEFT, RIGHT, TOP, AnyArray
 
 DIAGONAL_LENGTH = float(np.sqrt(CELL_SIZE**2 + CELL_SIZE**2))
 
@@ -17,8 +17,6 @@ CELL_SPRING_CORNERS = np.array([[0, 1], [1, 2], [3, 2], [0, 3], [0, 2], [1, 3]],
 
 # The order in which EvoGym numbers a cell's corners: top left, top right, bottom left and right.
 CORNER_NUMBERING = (3, 2, 0, 1)
-
-AnyArray = Any  # NumPy from the object builder, JAX from the dense grid
 
 
 class Mesh(NamedTuple):

@@ -1,6 +1,7 @@
 """Keeping branches, loops and gathers cheap under vmap."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
@@ -28,6 +29,54 @@ def any_in_batch(flag: Array) -> Array:
     On a batched flag `cond` runs both branches, and `while_loop` copies its carry every round.
     """
     return _max_in_batch(flag)
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Stacked:
+    """A tree for each member of a batch. What all share, such as a terrain, is kept once."""
+
+    own: Any  # the tree, with a leading axis of members on its leaves, and None for shared ones
+    shared: Any  # the tree with those, and None for the others
+
+    @staticmethod
+    def of(make: Callable[..., Any], *rows: Any) -> "Stacked":
+        """`vmap(make)(*rows)`, but for the leaves that do not depend on the rows."""
+        is_own: list[Any] = []
+        probe = custom_vmap(lambda tree: ())
+
+        @probe.def_vmap  # only a batching rule is told what is batched
+        def note_own(size: int, is_batched: list[Any], tree: Any) -> tuple[Any, Any]:
+            is_own.extend(is_batched)
+            return (), ()
+
+        def split(*row: Any) -> tuple[Any, Any]:
+            probe(tree := make(*row))
+            own = jax.tree.map(lambda leaf, is_own: leaf if is_own else None, tree, *is_own)
+            return own, jax.tree.map(lambda leaf, is_own: None if is_own else leaf, tree, *is_own)
+
+        return Stacked(*jax.vmap(split, out_axes=(0, None))(*rows))
+
+    def map(self, function: Callable[..., Any], *rows: Any) -> Any:
+        """`function(tree, *row)` for each member, under vmap."""
+        return jax.vmap(lambda own, *row: function(self._tree(own), *row))(self.own, *rows)
+
+    def at(self, index: Any) -> Any:
+        """One member's tree."""
+        return self._tree(pick(self.own, index))
+
+    def _tree(self, own: Any) -> Any:
+        return jax.tree.map(
+            lambda leaf, shared: shared if leaf is None else leaf,
+            own,
+            self.shared,
+            is_leaf=lambda node: node is None,
+        )
+
+
+def pick(stacked: Any, index: Any) -> Any:
+    """One entry of every array's leading axis."""
+    return jax.tree.map(lambda table: table[0 if len(table) == 1 else index], stacked)
 
 
 @partial(jax.custom_jvp, nondiff_argnums=(0, 1))

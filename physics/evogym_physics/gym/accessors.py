@@ -22,7 +22,7 @@ ROBOT = "robot"
 _LEAST_PADDING = 64  # points; objects of many sizes then share a compilation
 
 _orientation = jax.jit(compute_orientation)
-_floor_scan = jax.jit(scans.get_floor_obs, static_argnames=("sight_dist", "sight_range"))
+_floor_scan = jax.jit(scans.scan_floor, static_argnames=("sight_dist", "sight_range"))
 
 
 def _padded(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

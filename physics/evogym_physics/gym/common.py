@@ -11,10 +11,11 @@ from gymnasium.spaces import Box
 
 from evogym_physics.constants import HIGHEST_ACTION, LOWEST_ACTION
 from evogym_physics.errors import InputError
-from evogym_physics.gym.simulation import NO_LIMIT, Simulation
+from evogym_physics.gym.simulation import Simulation
 from evogym_physics.render.config import RenderConfig
 from evogym_physics.render.frames import render_frame
 from evogym_physics.tasks.definition import Task
+from evogym_physics.tasks.staging import NO_LIMIT
 
 OBSERVATION_BOUND = 100.0  # EvoGym declares it, and nothing enforces it
 SHORTEST_EPISODE = 10  # steps; fewer, cut short by a reset, say nothing about the actions

@@ -7,11 +7,11 @@ import gymnasium
 from gymnasium.vector import VectorEnv
 
 from evogym_physics.errors import InputError
-from evogym_physics.gym.simulation import NO_LIMIT
 from evogym_physics.gym.task_env import TaskEnv
 from evogym_physics.gym.task_vector_env import TaskVectorEnv
 from evogym_physics.tasks.catalogue import TASK_IDS, get_task
 from evogym_physics.tasks.definition import Task
+from evogym_physics.tasks.staging import NO_LIMIT
 
 NAMESPACE = "evogym_physics"  # the bare ids are left to EvoGym
 

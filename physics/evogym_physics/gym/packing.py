@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+from jax.tree_util import GetAttrKey
 
 
 class _Place(NamedTuple):
@@ -26,11 +27,10 @@ class Form(NamedTuple):
     places: tuple[_Place, ...]
 
     def unpack(self, buffers: list[Any]) -> Any:
-        """From JAX or NumPy arrays. Their leading axes, if any, lead every leaf too."""
+        """From JAX or NumPy arrays."""
         leaves = []
         for buffer, start, shape, is_bool in self.places:
-            flat = buffers[buffer][..., start : start + math.prod(shape)]
-            leaf = flat.reshape(flat.shape[:-1] + shape)
+            leaf = buffers[buffer][start : start + math.prod(shape)].reshape(shape)
             leaves.append(leaf != 0 if is_bool else leaf)
         return self.structure.unflatten(leaves)
 
@@ -42,15 +42,18 @@ class Packed:
     form: Form = field(metadata={"static": True})
 
 
+@jax.jit
 def pack(tree: Any) -> Packed:
-    leaves, structure = jax.tree.flatten(tree)
+    """A plan's prepared tables stay apart, since the kernel would be handed copies of slices."""
+    leaves, structure = jax.tree.flatten_with_path(tree)
     groups: dict[Any, list[jax.Array]] = {}
     places = []
-    for leaf in map(jnp.asarray, leaves):
+    for path, leaf in leaves:
         is_bool = leaf.dtype == bool
         flat = (leaf.astype(jnp.int32) if is_bool else leaf).ravel()
-        group = groups.setdefault(flat.dtype, [])
-        buffer = list(groups).index(flat.dtype)
+        name = path if GetAttrKey("prepared") in path else flat.dtype
+        group = groups.setdefault(name, [])
+        buffer = list(groups).index(name)
         places.append(_Place(buffer, sum(map(len, group)), leaf.shape, is_bool))
         group.append(flat)
     buffers = [jnp.concatenate(group) for group in groups.values()]

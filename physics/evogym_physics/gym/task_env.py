@@ -79,11 +79,11 @@ class TaskEnv(Accessors, gymnasium.Env[np.ndarray, np.ndarray]):
         self._simulation = Simulation(
             self.task,
             self.body[None],
-            connections,
-            self.max_episode_steps,
-            constants,
-            precision,
-            backend,
+            connections=connections,
+            max_steps=self.max_episode_steps,
+            constants=constants,
+            precision=precision,
+            backend=backend,
         )
         self._moments, self._scenes = [self._simulation.carried], {}
         self._observed = np.flatnonzero(self._simulation.observation_mask[0])

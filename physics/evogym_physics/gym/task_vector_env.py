@@ -108,11 +108,11 @@ class TaskVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         self._simulation = Simulation(
             self.task,
             self.bodies,
-            connections,
-            self.max_episode_steps,
-            constants,
-            precision,
-            backend,
+            connections=connections,
+            max_steps=self.max_episode_steps,
+            constants=constants,
+            precision=precision,
+            backend=backend,
         )
 
         observed, is_padded = self._simulation.observation_mask, body is None

@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.typing import ArrayLike
+from jaxtyping import Float, Int
 
 from evogym_physics.build.instance import BuiltWorld
 from evogym_physics.constants import PHYSICS_UPDATES_PER_STEP
@@ -46,15 +47,15 @@ _FILE_SCHEMA: Schema = {
 class Trajectory(NamedTuple):
     """Frame t is the state after t control steps. In a stack every field has a leading axis N."""
 
-    robot: RobotState  # (T + 1, H, W, ...)
-    objects: ObjectState  # (T + 1, K, ...)
-    points: AnyArray  # (T + 1, P, 2), a SimState's positions, which can be drawn
-    actions: AnyArray  # (T, A), as they were given
-    rewards: AnyArray  # (T,)
-    steps: AnyArray  # () int, where the episode ended; later frames are padding
-    status: AnyArray  # () int, a Status: RUNNING if the recording stopped first
-    step_seconds: AnyArray  # (), the length of a control step
-    body: AnyArray  # (H, W) voxel codes
+    robot: RobotState  # its batch axes are (frames,), of which there are T + 1
+    objects: ObjectState
+    points: Float[AnyArray, "*N frames P 2"]  # a SimState's positions, which can be drawn
+    actions: Float[AnyArray, "*N T A"]  # as they were given
+    rewards: Float[AnyArray, "*N T"]
+    steps: Int[AnyArray, "*N"]  # where the episode ended; later frames are padding
+    status: Int[AnyArray, "*N"]  # a Status: RUNNING if the recording stopped first
+    step_seconds: Float[AnyArray, "*N"]  # the length of a control step
+    body: Int[AnyArray, "*N H W"]  # voxel codes
 
     def at(self, step: ArrayLike, which: ArrayLike | None = None) -> Snapshot:
         """The state at any steps, whole or not, held before the start and after the end.

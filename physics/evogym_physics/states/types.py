@@ -1,6 +1,7 @@
 """RobotState and ObjectState: world units, seconds, and counter-clockwise radians in [-π, π].
 
-`...` stands for any batch or time axes. Every field is zero, or False, where its mask is False.
+`*batch` stands for any batch or time axes. Every field is zero, or False, where its mask is False.
+Arrays are JAX's when computed, and NumPy's from a dict or a file, so that float64 survives.
 """
 
 from collections.abc import Mapping
@@ -10,12 +11,12 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
+from jaxtyping import Bool, Float
 
 from evogym_physics.errors import InputError
 from evogym_physics.states.kinematics import rotate, wrap
 from evogym_physics.states.schema import Field, Schema, checked_arrays, to_plain
-
-AnyArray = Any  # JAX when computed; NumPy from a dict or a file, so that float64 survives
+from evogym_physics.types import AnyArray
 
 OBJECT_SCHEMA: Schema = {
     "position": Field(float, (2,)),
@@ -38,17 +39,17 @@ ROBOT_SCHEMA: Schema = {
 class RobotState(NamedTuple):
     """Each voxel, on the body's grid, top row first. An actuator's axes are (width, height)."""
 
-    position: AnyArray  # (..., H, W, 2), the mean of its corners
-    rotation: AnyArray  # (..., H, W), from upright
-    velocity: AnyArray  # (..., H, W, 2)
-    angular_velocity: AnyArray  # (..., H, W)
-    mask: AnyArray  # (..., H, W) bool, where the body has a voxel
-    area: AnyArray  # (..., H, W), 0.01 at rest, negative if turned inside out
-    contact: AnyArray  # (..., H, W) bool
-    length_ratio: AnyArray  # (..., H, W, 2), the mean of its two sides' lengths over those at rest
-    length_rate: AnyArray  # (..., H, W, 2), of that ratio
-    force: AnyArray  # (..., H, W, 2), towards the goal length; positive pushes outward
-    actuator_mask: AnyArray  # (..., H, W, 2) bool, the driven axes
+    position: Float[AnyArray, "*batch H W 2"]  # the mean of its corners
+    rotation: Float[AnyArray, "*batch H W"]  # from upright
+    velocity: Float[AnyArray, "*batch H W 2"]
+    angular_velocity: Float[AnyArray, "*batch H W"]
+    mask: Bool[AnyArray, "*batch H W"]  # where the body has a voxel
+    area: Float[AnyArray, "*batch H W"]  # 0.01 at rest, negative if turned inside out
+    contact: Bool[AnyArray, "*batch H W"]
+    length_ratio: Float[AnyArray, "*batch H W 2"]  # length over rest length, mean of two sides
+    length_rate: Float[AnyArray, "*batch H W 2"]  # of that ratio
+    force: Float[AnyArray, "*batch H W 2"]  # towards the goal length; positive pushes outward
+    actuator_mask: Bool[AnyArray, "*batch H W 2"]  # the driven axes
 
     def to_local(self, position: ArrayLike, rotation: ArrayLike = 0.0) -> "RobotState":
         """As seen from a frame at rest: one for all, or one for each entry of the first axes."""
@@ -67,11 +68,11 @@ class RobotState(NamedTuple):
 class ObjectState(NamedTuple):
     """The rigid motion that best fits each of K objects."""
 
-    position: AnyArray  # (..., K, 2), the mean of its points
-    rotation: AnyArray  # (..., K), from how it was built
-    velocity: AnyArray  # (..., K, 2)
-    angular_velocity: AnyArray  # (..., K)
-    mask: AnyArray  # (..., K) bool, where there is an object
+    position: Float[AnyArray, "*batch K 2"]  # the mean of its points
+    rotation: Float[AnyArray, "*batch K"]  # from how it was built
+    velocity: Float[AnyArray, "*batch K 2"]
+    angular_velocity: Float[AnyArray, "*batch K"]
+    mask: Bool[AnyArray, "*batch K"]  # where there is an object
 
     def select(self, slot: int) -> "ObjectState":
         """One object, without the K axis. The robot is 0."""
@@ -100,7 +101,7 @@ class Snapshot(NamedTuple):
 
     robot: RobotState
     objects: ObjectState
-    points: AnyArray  # (..., P, 2), a SimState's positions
+    points: Float[AnyArray, "*batch P 2"]  # a SimState's positions
 
 
 _State = TypeVar("_State", RobotState, ObjectState)

@@ -1,23 +1,25 @@
 """One robot on one task, with EvoGym's observations and actions, as pure functions."""
 
+from dataclasses import replace
 from functools import partial
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jaxtyping import Bool, Float, Int
 from numpy.typing import ArrayLike
 
 from evogym_physics.build.instance import BuiltWorld, assemble_on_host
-from evogym_physics.build.mesh import Mesh
 from evogym_physics.build.render_info import RenderInfo, render_info
 from evogym_physics.constants import PhysicsConstants, evogym_physics_constants
 from evogym_physics.engine.backend import make_plan
+from evogym_physics.engine.batching import Stacked
 from evogym_physics.engine.stepping import full_state
 from evogym_physics.errors import InputError
 from evogym_physics.forking import refuse_if_forked
+from evogym_physics.precision import precision_in_force, use_precision
 from evogym_physics.tasks import episode
 from evogym_physics.tasks.actions import (
     action_slots,
@@ -25,11 +27,11 @@ from evogym_physics.tasks.actions import (
     clips_low,
     warn_of_old_actions,
 )
+from evogym_physics.tasks.batch import batch_on
 from evogym_physics.tasks.catalogue import get_task
 from evogym_physics.tasks.definition import Task
-from evogym_physics.tasks.episode import Progress, Setting, Status
-from evogym_physics.tasks.layouts import Layout
-from evogym_physics.tasks.observations import observe
+from evogym_physics.tasks.episode import EpisodeState, Status
+from evogym_physics.tasks.staging import stage_for
 from evogym_physics.types import Motion, SimState
 from evogym_physics.world.bodies import check_body
 from evogym_physics.world.voxels import EMPTY
@@ -49,21 +51,22 @@ _NO_TABLES: dict[str, Any] = dict.fromkeys(
 
 
 class TaskState(NamedTuple):
+    """What changes in an Env's episode."""
+
     sim_state: SimState
-    step_count: Array  # () int
-    done: Array  # () bool; the time limit sets it too
-    status: Array  # () int, a Status
-    finished: Array  # () bool, the task's goal was reached
-    sink_depth: Array  # (), the deepest so far
-    world_index: Array  # () int, which of the task's worlds was drawn
+    step_count: Int[Array, ""]
+    done: Bool[Array, ""]  # the time limit sets it too
+    status: Int[Array, ""]  # a Status
+    finished: Bool[Array, ""]  # the task's goal was reached
+    sink_depth: Float[Array, ""]  # the deepest so far
+    world_index: Int[Array, ""]  # which of the task's worlds was drawn
     memory: Any  # the task's own
-    touching: Array  # (P,) bool, the points that met another object in the last step
+    touching: Bool[Array, " P"]  # the points that met another object in the last step
 
 
-def _task_state(sim_state: SimState, progress: Progress, world_index: Array) -> TaskState:
-    steps, status, finished, depth, memory, touching = progress
-    done = status != Status.RUNNING
-    return TaskState(sim_state, steps, done, status, finished, depth, world_index, memory, touching)
+def _task_state(sim_state: SimState, state: EpisodeState, world_index: Array) -> TaskState:
+    outcome = state.done, state.status, state.finished, state.sink_depth
+    return TaskState(sim_state, state.steps, *outcome, world_index, state.memory, state.touching)
 
 
 def _tables_of(sim_state: SimState) -> dict[str, Any]:
@@ -74,30 +77,19 @@ def _with_tables(state: TaskState, tables: dict[str, Any]) -> TaskState:
     return state._replace(sim_state=state.sim_state._replace(**tables))
 
 
-# These three work on padded arrays, so that all bodies of one shape share one compilation.
-@partial(jax.jit, static_argnames=("backend", "grid"))
-def _settings(
-    robot: Mesh, layouts: Layout, constants: PhysicsConstants, backend: str, grid: tuple[int, ...]
-) -> Setting:
-    return jax.vmap(lambda layout: episode.make_setting(robot, layout, constants, backend, grid))(
-        layouts
-    )
+# These two work on padded arrays, so that all bodies of one shape share one compilation.
+@jax.jit
+def _reset(in_each_world: Stacked, key: Array) -> tuple[Array, TaskState]:
+    world_index, _ = in_each_world.at(0).task.draw(key)
+    member = in_each_world.at(world_index)
+    state = member.begin(key)
+    return member.observe(state), _task_state(member.setting.plan.state, state, world_index)
 
 
-@partial(jax.jit, static_argnames="task")
-def _reset(task: Task, settings: Setting, key: Array) -> tuple[Array, Array, TaskState]:
-    world_index, memory = task.draw(key)
-    setting = episode.pick(settings, world_index)
-    motion, progress = episode.begin(setting, memory)
-    observation, mask = observe(task.observation, episode.view_of(setting, motion, progress))
-    return observation, mask, _task_state(setting.plan.state, progress, world_index)
-
-
-@partial(jax.jit, static_argnames=("task", "backend"))
+@partial(jax.jit, static_argnames="backend")
 def _step(
-    task: Task,
+    in_each_world: Stacked,
     backend: str,
-    settings: Setting,
     state: TaskState,
     cell_actions: Array,
     max_steps: int,
@@ -105,42 +97,27 @@ def _step(
     constants: PhysicsConstants | None,
 ) -> tuple[Array, TaskState, Array]:
     """A state without its tables is stepped by the prepared plan. The next state has none."""
-    setting = episode.pick(settings, state.world_index)
-    if state.sim_state.masses is not None:
-        # Planned anew, so that the caller's masses and springs count, and have gradients.
-        initial, topology, own_constants, cells, terrain, _ = setting.plan
-        at_start = state.sim_state._replace(positions=initial.positions)
-        plan = make_plan(
-            at_start, topology, constants or own_constants, cells, terrain, backend=backend
-        )
-        setting = setting._replace(plan=plan)
-    else:
-        tables = _tables_of(setting.plan.state)
-        at_start = state.sim_state._replace(positions=setting.plan.state.positions, **tables)
-        setting = setting._replace(plan=setting.plan._replace(state=at_start))
-    goals = episode.goals_for(setting, cell_actions)
-    progress = Progress(
-        state.step_count,
-        state.status,
-        state.finished,
-        state.sink_depth,
-        state.memory,
-        state.touching,
+    member = in_each_world.at(state.world_index)
+    plan = member.setting.plan
+    at_start = state.sim_state._replace(positions=plan.state.positions)
+    if at_start.masses is None:
+        plan = plan._replace(state=at_start._replace(**_tables_of(plan.state)))
+    else:  # planned anew, so that the caller's masses and springs count, and have gradients
+        constants, cells = constants or plan.constants, (plan.cells, plan.terrain)
+        plan = make_plan(at_start, plan.topology, constants, *cells, backend=backend)
+    setting = member.setting._replace(plan=plan)
+    member = replace(member, setting=setting, limits=member.limits._replace(steps=max_steps))
+    motion = Motion.of(state.sim_state, plan.constants)
+    progress = state.step_count, state.status, state.finished, state.sink_depth
+    before = EpisodeState(motion, *progress, state.memory, state.touching)
+    after, reward = member.advance(before, cell_actions, forces)
+    goals = jnp.where(
+        ~state.done & (after.status <= Status.END_RULE),
+        episode.goals_for(setting, cell_actions),
+        state.sim_state.spring_rest_length_goal,
     )
-    motion, progress, reward = episode.advance(
-        task,
-        setting,
-        Motion.of(state.sim_state, setting.plan.constants),
-        progress,
-        goals,
-        max_steps,
-        external_forces=forces,
-    )
-    is_kept = ~state.done & (progress.status <= Status.END_RULE)
-    goals = jnp.where(is_kept, goals, state.sim_state.spring_rest_length_goal)
-    observation, _ = observe(task.observation, episode.view_of(setting, motion, progress))
-    sim_state = full_state(setting.plan, motion, goals)._replace(**_NO_TABLES)
-    return observation, _task_state(sim_state, progress, state.world_index), reward
+    sim_state = full_state(plan, after.motion, goals)._replace(**_NO_TABLES)
+    return member.observe(after), _task_state(sim_state, after, state.world_index), reward
 
 
 _take = jax.jit(lambda values, indices: values[indices])
@@ -169,44 +146,45 @@ class Env:
         constants: PhysicsConstants | None = None,
         backend: str = "auto",
     ) -> None:
-        refuse_if_forked()
         self.task = get_task(task)
         self.body = check_body(body, connections)
-        is_actuator = action_slots(self.body[None])[0]
-        self.task.check_fit(self.body.shape)
         self.max_steps = self.task.max_steps if max_steps is None else max_steps
-        if not isinstance(self.max_steps, Integral) or self.max_steps < 1:
-            raise InputError(f"max_steps is {max_steps!r}. Give a whole number of 1 or more.")
         self.action_offset: float = check_action_offset(action_offset)
-        self.constants: PhysicsConstants = (
-            evogym_physics_constants() if constants is None else constants
+        self.constants = evogym_physics_constants() if constants is None else constants
+        bodies = np.stack([self.body] * len(self.task.worlds))
+        stage = stage_for(
+            self.task,
+            bodies,
+            connections=connections,
+            max_steps=max_steps,
+            constants=constants,
+            backend=backend,
+            precision=precision_in_force(),
         )
-        self.backend: str = self.task.choose_backend(backend, self.constants).name
-        self._asked_backend: str = backend
         if any(isinstance(value, jax.core.Tracer) for value in self.constants):
             raise InputError("make cannot take traced constants. Pass them to step(constants=...).")
-        self._is_float64: bool = jax.enable_x64.value
+        self.backend: str = stage.backend
+        self._asked_backend, self._precision = backend, stage.precision
+        self._cut_mesh = stage.cut_mesh
         self._planned_tables: dict[str, Any] = _NO_TABLES  # of the latest untraced reset
         self._low_steps: int = 0  # the latest steps in a row whose actions all clipped low
 
+        is_actuator = action_slots(self.body[None])[0]
         with jax.core.eval_context():  # so that an Env can be made inside a jitted function
-            cut_mesh = episode.cut_links_mesh(self.task, self.body, connections)
-            self._robot: Mesh = cut_mesh or episode.robot_mesh(self.task, self.body)
-            self._settings: Setting = _settings(
-                self._robot, self.task.layouts, self.constants, self.backend, self.body.shape
-            )
-            _, mask, _ = _reset(self.task, self._settings, jax.random.key(0))
-            self._observed: Array = jnp.asarray(np.flatnonzero(np.asarray(mask)))
-            self._action_of_cell: Array = jnp.asarray(np.maximum(np.cumsum(is_actuator) - 1, 0))
+            batch = batch_on(stage, bodies, np.arange(len(bodies)))
+            self._in_each_world = batch.members
+            self._observed = jnp.asarray(np.flatnonzero(np.asarray(batch.observation_mask)[0]))
+            self._action_of_cell = jnp.asarray(np.maximum(np.cumsum(is_actuator) - 1, 0))
         self.n_actuators: int = int(is_actuator.sum())
         self.obs_dim: int = len(self._observed)
 
     def world_of(self, world_index: int = 0) -> BuiltWorld:
         """The tables that go with a state's `sim_state`, for stepping by hand and for drawing."""
         template = self.task.templates[world_index]
-        with jax.enable_x64(self._is_float64), jax.core.eval_context():
-            world = assemble_on_host(template, self._robot, body_width=self.body.shape[1])
-        robot, order = jax.device_get((self._robot, world.robot_point_indices))
+        with use_precision(self._precision), jax.core.eval_context():
+            robot = self._cut_mesh or episode.robot_mesh(self.task, self.body)
+            world = assemble_on_host(template, robot, body_width=self.body.shape[1])
+        robot, order = jax.device_get((robot, world.robot_point_indices))
         drawn = render_info(template, robot, order, self.task.item)
         return world._replace(constants=self.constants, render_info=drawn)
 
@@ -214,7 +192,7 @@ class Env:
         """The first observation and state. Only the random tasks use the key."""
         self._check_process()
         key = jax.random.key(0) if key is None else key
-        observation, _, state = _reset(self.task, self._settings, key)
+        observation, state = _reset(self._in_each_world, key)
         if not isinstance(state.sim_state.masses, jax.core.Tracer):
             self._planned_tables = _tables_of(state.sim_state)
         return _take(observation, self._observed), state
@@ -255,9 +233,8 @@ class Env:
         if constants is None and all(tables[name] is self._planned_tables[name] for name in tables):
             state = _with_tables(state, _NO_TABLES)  # planning is a quarter of an eager step
         observation, state, reward = _step(
-            self.task,
+            self._in_each_world,
             backend,
-            self._settings,
             state,
             cell_actions,
             self.max_steps,
@@ -275,7 +252,7 @@ class Env:
 
     def _check_process(self) -> None:
         refuse_if_forked()
-        if jax.enable_x64.value != self._is_float64:
+        if precision_in_force() != self._precision:
             raise InputError(
                 "JAX's x64 mode has changed since this environment was made."
                 " Set the mode first, then make the environment."

@@ -1,4 +1,4 @@
-"""One episode of a task, as pure functions on padded arrays. Everything else is built on these."""
+"""One episode of a task, as pure functions on padded arrays: what a Member is made of."""
 
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -7,22 +7,20 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jaxtyping import Bool, Float, Int
 
 from evogym_physics.build.dense import dense_mesh
 from evogym_physics.build.grid import precompute_grid
-from evogym_physics.build.instance import assemble
 from evogym_physics.build.linked import linked_mesh, spread_over_grid
 from evogym_physics.build.mesh import Mesh
 from evogym_physics.build.rounding import for_jax
-from evogym_physics.build.tables import two_axis_actuators
 from evogym_physics.build.template import ROBOT_ID
-from evogym_physics.constants import HIGHEST_ACTION, LOWEST_ACTION, PhysicsConstants, Scalar
-from evogym_physics.engine.backend import make_plan, step
+from evogym_physics.constants import HIGHEST_ACTION, LOWEST_ACTION
+from evogym_physics.engine.backend import step
 from evogym_physics.engine.plan import Plan
 from evogym_physics.engine.springs import actuator_goals
 from evogym_physics.errors import InputError
 from evogym_physics.tasks.definition import Task
-from evogym_physics.tasks.layouts import Layout
 from evogym_physics.tasks.mirror import Mirror
 from evogym_physics.tasks.scans import StaticColumns, TerrainPoints
 from evogym_physics.tasks.view import ObjectView, View
@@ -56,18 +54,45 @@ class Setting(NamedTuple):
     columns: StaticColumns | None
     body: Array  # these two and `robot_order` are those of the robot as the task sees it
     corners: Array
-    mirror: Mirror | None = None
+    mirror: Mirror | None
+    is_valid: Array  # () bool, the body is
+    world_index: Array  # () int, which of the task's worlds this is
 
 
-class Progress(NamedTuple):
-    """What changes in an episode, besides the motion."""
+class Limits(NamedTuple):
+    """What ends an episode, besides the task's rules."""
 
-    steps: Array  # () int
-    status: Array  # () int, a Status
-    finished: Array  # () bool, an end rule with a positive amount held
-    sink_depth: Array  # (), the deepest so far
-    memory: Any
-    touching: Array  # (P,) bool, in the last step
+    steps: Any
+    sink_depth: Any
+
+
+class EpisodeState(NamedTuple):
+    """What changes in the episodes of a Batch. Every array in it has a leading axis of N."""
+
+    motion: Motion  # of the robot's points, then of the other moving objects'
+    steps: Int[Array, "*N"]  # control steps taken
+    status: Int[Array, "*N"]  # a Status
+    finished: Bool[Array, "*N"]  # the task's goal was reached
+    sink_depth: Float[Array, "*N"]  # the deepest so far
+    memory: Any  # the task's own
+    touching: Bool[Array, "*N P"]  # the points that met another object in the last step
+    shift: Float[Array, "*N 2"] | None = None  # how far a jitter moved the spawn
+    setting: Setting | None = None  # the drawn world's tables, if the task has several
+
+    @property
+    def done(self) -> Bool[Array, "*N"]:
+        """Whether it has ended, for whatever reason."""
+        return self.status != Status.RUNNING
+
+    @property
+    def truncated(self) -> Bool[Array, "*N"]:
+        """Whether the time limit, and nothing else, ended it. A learner should bootstrap."""
+        return self.status == Status.TIME_LIMIT
+
+    @property
+    def terminated(self) -> Bool[Array, "*N"]:
+        """Whether an end rule or a failure ended it."""
+        return self.status > Status.TIME_LIMIT
 
 
 _compiled_dense_mesh = jax.jit(
@@ -87,48 +112,25 @@ def robot_mesh(task: Task, body: Array | np.ndarray) -> Mesh:
     return _compiled_dense_mesh(body, tuple(task.spawn))
 
 
-def pick(stacked: Any, index: Array) -> Any:
-    """One entry of every array's leading axis."""
-    return jax.tree.map(lambda table: table[0 if len(table) == 1 else index], stacked)
-
-
-def cells_on_grid(robot: Mesh, grid_shape: tuple[int, ...]) -> tuple[Array, Array]:
-    return jnp.reshape(robot.cell_types, grid_shape), jnp.reshape(
-        robot.cell_corners, (*grid_shape, 4)
-    )
-
-
-def make_setting(
-    robot: Mesh,
-    layout: Layout,
-    constants: PhysicsConstants,
-    backend: str,
-    grid_shape: tuple[int, ...],
-) -> Setting:
-    world = assemble(robot, layout.scenery)
-    cells, terrain, axes = world.collision_data, world.static_collider_data, world.per_axis_info
-    return Setting(
-        make_plan(world.sim_state, world.topology, constants, cells, terrain, backend=backend),
-        two_axis_actuators(axes.h_spring_pairs, axes.v_spring_pairs, len(axes.spring_act_count)),
-        world.robot_point_indices,
-        jnp.asarray(layout.item_points) + len(robot.positions),
-        layout.columns,
-        *cells_on_grid(robot, grid_shape),
-    )
-
-
-def begin(setting: Setting, memory: Any) -> tuple[Motion, Progress]:
+def begin(setting: Setting, memory: Any) -> EpisodeState:
     state = setting.plan.state
-    depth = jnp.zeros((), state.positions.dtype)
-    status, touching = jnp.int32(Status.RUNNING), jnp.zeros_like(state.point_mask)
-    progress = Progress(jnp.int32(0), status, jnp.array(False), depth, memory, touching)
-    return Motion.of(state, setting.plan.constants), progress
+    return EpisodeState(
+        motion=Motion.of(state, setting.plan.constants),
+        steps=jnp.int32(0),
+        status=jnp.where(
+            setting.is_valid, jnp.int32(Status.RUNNING), jnp.int32(Status.INVALID_BODY)
+        ),
+        finished=jnp.array(False),
+        sink_depth=jnp.zeros((), state.positions.dtype),
+        memory=memory,
+        touching=jnp.zeros_like(state.point_mask),
+    )
 
 
-def view_of(setting: Setting, motion: Motion, progress: Progress) -> View:
-    initial = setting.plan.state
+def view_of(setting: Setting, state: EpisodeState) -> View:
+    initial, motion = setting.plan.state, state.motion
     positions, velocities, at_first = motion.positions, motion.velocities, initial.positions
-    mask, touching, robot_points = initial.point_mask, progress.touching, len(setting.robot_order)
+    mask, touching, robot_points = initial.point_mask, state.touching, len(setting.robot_order)
     if mirror := setting.mirror:
         positions, at_first = mirror.positions(positions), mirror.positions(at_first)
         velocities, touching = mirror.vectors(velocities), touching[mirror.twins]
@@ -142,8 +144,8 @@ def view_of(setting: Setting, motion: Motion, progress: Progress) -> View:
         robot=object_view(slice(robot_points), setting.robot_order),
         item=object_view(setting.item_points, jnp.arange(len(setting.item_points))),
         terrain=TerrainPoints(setting.columns, positions[robot_points:]),
-        step=progress.steps,
-        memory=progress.memory,
+        step=state.steps,
+        memory=state.memory,
         body=setting.body,
         corners=setting.corners,
     )
@@ -162,29 +164,28 @@ def goals_for(setting: Setting, cell_actions: Array) -> Array:
 def advance(
     task: Task,
     setting: Setting,
-    motion: Motion,
-    progress: Progress,
-    goals: Array,
-    max_steps: Array | int,
-    max_sink_depth: Scalar = jnp.inf,
-    external_forces: Array | None = None,
-) -> tuple[Motion, Progress, Array]:
+    limits: Limits,
+    state: EpisodeState,
+    actions: Array,
+    forces: Array | None,
+) -> tuple[EpisodeState, Array]:
     """One control step and its reward. An episode that has ended is frozen, and earns 0."""
-    is_running = progress.status == Status.RUNNING
-    moved, report = step(setting.plan, motion, goals, is_running, external_forces=external_forces)
+    is_running, goals = ~state.done, goals_for(setting, actions)
+    moved, report = step(setting.plan, state.motion, goals, is_running, external_forces=forces)
     is_dropped = report.unstable | report.non_finite | report.overflow
 
-    updated = progress._replace(
-        steps=progress.steps + 1,
-        sink_depth=jnp.maximum(progress.sink_depth, report.sink_depth),
+    updated = state._replace(
+        motion=moved,
+        steps=state.steps + 1,
+        sink_depth=jnp.maximum(state.sink_depth, report.sink_depth),
         touching=report.touching,
     )
     if task.memory is not None:
-        memory = task.memory.update(view_of(setting, moved, updated))
-        updated = updated._replace(memory=_select(is_dropped, progress.memory, memory))
-    after = view_of(setting, moved, updated)
+        memory = task.memory.update(view_of(setting, updated))
+        updated = updated._replace(memory=select(is_dropped, state.memory, memory))
+    after = view_of(setting, updated)
 
-    reward = task.reward(view_of(setting, motion, progress), after)
+    reward = task.reward(view_of(setting, state), after)
     has_ended = finished = jnp.array(False)
     for rule in task.end_rules:
         holds = rule.holds(after)
@@ -199,9 +200,9 @@ def advance(
 
     status = jnp.int32(Status.RUNNING)
     for holds, outcome in (  # later entries win
-        (updated.steps >= max_steps, Status.TIME_LIMIT),
+        (updated.steps >= limits.steps, Status.TIME_LIMIT),
         (has_ended, Status.END_RULE),
-        (updated.sink_depth > max_sink_depth, Status.SUNK),
+        (updated.sink_depth > limits.sink_depth, Status.SUNK),
         (report.unstable, Status.UNSTABLE),
         (report.overflow, Status.BUFFER_FULL),
         (report.non_finite, Status.NON_FINITE),
@@ -212,11 +213,10 @@ def advance(
     reward = jnp.where(status == Status.BUFFER_FULL, jnp.nan, reward)
     updated = updated._replace(status=status, finished=finished & (status == Status.END_RULE))
     return (
-        _select(is_dropped, motion, moved),
-        _select(is_running, updated, progress),
-        jnp.where(is_running, reward, 0).astype(motion.positions.dtype),
+        select(is_running, updated, state)._replace(motion=select(is_dropped, state.motion, moved)),
+        jnp.where(is_running, reward, 0).astype(moved.positions.dtype),
     )
 
 
-def _select(condition: Array, if_true: Any, if_false: Any) -> Any:
+def select(condition: Array, if_true: Any, if_false: Any) -> Any:
     return jax.tree.map(lambda a, b: jnp.where(condition, a, b), if_true, if_false)

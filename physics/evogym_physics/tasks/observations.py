@@ -54,14 +54,3 @@ def observe(blocks: Sequence[Block], view: View) -> tuple[Array, Array]:
         for block, value in zip(blocks, values, strict=True)
     ]
     return jnp.concatenate(values), jnp.concatenate(masks)
-
-
-def get_vel_com_obs(velocities_true: Array, robot_point_indices: Array) -> Array:
-    """(2,): the mean over the robot's points. Pass `state.velocities` to observe as EvoGym does."""
-    return velocities_true[robot_point_indices].mean(axis=0)
-
-
-def get_relative_pos_obs(positions: Array, robot_point_indices: Array) -> Array:
-    """(2R,): the robot's points less their mean, all x and then all y."""
-    points = positions[robot_point_indices]
-    return (points - points.mean(axis=0)).T.ravel()

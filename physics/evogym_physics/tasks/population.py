@@ -1,6 +1,7 @@
 """Many different bodies on one task, from the host: NumPy in and NumPy out."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import jax
@@ -8,74 +9,38 @@ import numpy as np
 from jax import Array
 from numpy.typing import ArrayLike
 
-from evogym_physics.build.validity import jax_is_valid_body
-from evogym_physics.constants import LOWEST_ACTION, PhysicsConstants, evogym_physics_constants
-from evogym_physics.engine.backend import choose_backend
+from evogym_physics.constants import LOWEST_ACTION, PhysicsConstants
 from evogym_physics.errors import InputError
 from evogym_physics.forking import refuse_if_forked
 from evogym_physics.precision import use_precision
-from evogym_physics.tasks import chunks, staging
+from evogym_physics.tasks import chunks
 from evogym_physics.tasks.actions import (
     check_action_offset,
     clips_low,
     driven_axes,
     warn_of_old_actions,
 )
+from evogym_physics.tasks.batch import batch_on
 from evogym_physics.tasks.catalogue import get_task
 from evogym_physics.tasks.definition import Task
-from evogym_physics.tasks.rollout import EpisodeResult, Limits, Policy, run_episode
+from evogym_physics.tasks.inputs import as_key, as_numbers, check_bodies
+from evogym_physics.tasks.rollout import EpisodeResult, Patience, Policy, run_episode
+from evogym_physics.tasks.staging import stage_for
 from evogym_physics.tasks.view import View
-from evogym_physics.world.bodies import check_body
 from evogym_physics.world.evoworld import EvoWorld
-from evogym_physics.world.voxels import MAX_BODY_SIDE
 
 
 @dataclass(frozen=True)
 class _Episodes:
     """All that is compiled in. Equal ones share a compilation."""
 
-    task: Task
     policy: Policy
-    backend: str
     record_positions: bool
 
     def __call__(self, rows: tuple[Array, Any], shared: tuple[Any, ...]) -> EpisodeResult:
-        stage, key, constants, limits = shared
-        world_index, memory = self.task.draw(key)
-
-        def run(body: Array, params: Any) -> EpisodeResult:
-            setting = staging.setting_for(
-                self.task, stage, world_index, body, constants, self.backend
-            )
-            robot = jax_is_valid_body(body), self.policy, params
-            return run_episode(self.task, setting, memory, *robot, limits, self.record_positions)
-
-        return jax.vmap(run)(*rows)
-
-
-def _as_numbers(values: ArrayLike, name: str) -> np.ndarray:
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        raise InputError(f"{name} differ in shape. Pad them to one shape.") from None
-    if array.dtype.kind not in "iuf":
-        raise InputError(f"{name} hold {array.dtype} values. Give numbers.")
-    return array
-
-
-def _check_bodies(bodies: ArrayLike) -> np.ndarray:
-    array = _as_numbers(bodies, "the bodies")
-    if array.ndim != 3 or 0 in array.shape or max(array.shape[1:]) > MAX_BODY_SIDE:
-        raise InputError(
-            f"bodies has shape {array.shape}. Give (N, H, W), with N at least 1 and H and W from 1"
-            f" to {MAX_BODY_SIDE}; for one body, body[None]."
-        )
-    # What is not a small whole number becomes an unknown code, and so an invalid body.
-    return np.where((array == np.round(array)) & (abs(array) < 100), array, -1).astype(np.int32)
-
-
-def _as_key(key: Array | int | None) -> Array:
-    return jax.random.key(int(key or 0)) if isinstance(key, int | np.integer | None) else key
+        (bodies, params), (stage, key, patience) = rows, shared
+        run = partial(run_episode, key=key, patience=patience, **vars(self))
+        return batch_on(stage, bodies, stage.task.draw(key)[0]).members.map(run, params)
 
 
 def evaluate_policy(
@@ -124,18 +89,13 @@ def evaluate_policy(
         chunk_size: bodies run at once. Results may differ in the last bit between sizes.
     """
     refuse_if_forked()
-    task, bodies = get_task(task), _check_bodies(bodies)
+    task, bodies = get_task(task), check_bodies(bodies, connections)
     params = jax.tree.map(np.asarray, params)
     if any(leaf.shape[:1] != bodies.shape[:1] for leaf in jax.tree.leaves(params)):
         raise InputError(
             f"params have shapes {jax.tree.map(np.shape, params)}."
             f" Give each a leading axis of {len(bodies)}, one entry for each body."
         )
-    if connections is not None:
-        if np.any(bodies != bodies[0]):
-            raise InputError("connections describe one body. Give copies of it, or leave them out.")
-        check_body(bodies[0], connections)
-    constants = evogym_physics_constants() if constants is None else constants
     steps = task.max_steps if max_steps is None else min(max_steps, task.max_steps)
     if min(steps, 1 if chunk_size is None else chunk_size) < 1:
         raise InputError(f"chunk_size is {chunk_size} and max_steps {steps}. Give 1 or more.")
@@ -143,16 +103,25 @@ def evaluate_policy(
         raise InputError(f"patience is {patience!r}. Give (steps, gain), both above 0.")
     waits, gain = patience or (steps, 0.0)
 
-    with use_precision(precision):
-        stage = staging.stage_for(task, bodies[0], connections, world, offset, mirrored)
-        backend = choose_backend(backend, constants, stage.layouts.scenery.terrain).name
-        depth = np.inf if max_sink_depth is None else float(max_sink_depth)
-        limits = Limits(np.int32(steps), depth, np.int32(min(waits, steps)), float(gain))
+    stage = stage_for(
+        task,
+        bodies,
+        connections=connections,
+        max_steps=int(steps),
+        constants=constants,
+        backend=backend,
+        precision=precision,
+        max_sink_depth=max_sink_depth,
+        world=world,
+        offset=offset,
+        mirrored=mirrored,
+    )
+    with use_precision(stage.precision):
         return chunks.run_in_chunks(
-            _Episodes(task, policy, backend, record_positions),
+            _Episodes(policy, record_positions),
             (bodies, params),
-            (stage, _as_key(key), jax.tree.map(float, constants), limits),
-            chunk_size or chunks.default_size(backend),
+            (stage, as_key(key), Patience(np.int32(min(waits, steps)), float(gain))),
+            chunk_size or chunks.default_size(stage.backend),
             # Actions are recorded even if unwanted, so that asking for them changes no result.
             keep=lambda result: result if record_actions else result._replace(actions=None),
         )
@@ -191,7 +160,7 @@ def evaluate_actions(
     CONTRACTILE cells need. `action_offset` is added to every action: 1 for code written before
     EvoGym 2.0. The other options are those of `evaluate_policy`.
     """
-    bodies, actions = _check_bodies(bodies), _as_numbers(actions, "the actions")
+    bodies, actions = check_bodies(bodies), as_numbers(actions, "the actions")
     count, height, width = bodies.shape
     step_shape = actions.shape[:1] + actions.shape[2:]
     if step_shape not in (bodies.shape, (*bodies.shape, 2)) or actions.shape[1] == 0:

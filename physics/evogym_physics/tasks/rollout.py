@@ -1,19 +1,20 @@
 """A whole episode under a policy, as one traceable function."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jaxtyping import Bool, Float, Int
 
 from evogym_physics.constants import HIGHEST_ACTION, LOWEST_ACTION
 from evogym_physics.engine.batching import any_in_batch
 from evogym_physics.errors import InputError
-from evogym_physics.tasks import episode
-from evogym_physics.tasks.definition import Task
-from evogym_physics.tasks.episode import Progress, Setting, Status
+from evogym_physics.tasks.episode import EpisodeState
+from evogym_physics.tasks.member import Member
 from evogym_physics.tasks.view import View
-from evogym_physics.types import Motion
+from evogym_physics.types import AnyArray
 from evogym_physics.world.voxels import CONTRACTILE, H_ACT, V_ACT
 
 
@@ -33,32 +34,27 @@ class Policy(Protocol):
 class EpisodeResult(NamedTuple):
     """Named measures of an episode. For a population, each has a leading axis of N."""
 
-    reward: Any  # EvoGym's return
-    steps: Any  # int, control steps taken
-    status: Any  # int, a Status
-    finished: Any  # bool, it reached the task's goal
-    sink_depth: Any  # the deepest that a corner got into another object
-    final_centre: Any  # (2,), the robot's
-    displacement: Any  # (2,), of that centre since the start
-    energy: Any  # how far the actions moved, summed over actuators and steps
-    contact: Any  # the share of steps in which the robot touched another object
-    actions: Any = None  # (max_steps, *the policy's shape), clipped; the first `steps` were used
-    positions: Any = None  # (max_steps + 1, P, 2); only the first `steps` + 1 mean anything
+    reward: Float[AnyArray, "*N"]  # EvoGym's return
+    steps: Int[AnyArray, "*N"]  # control steps taken
+    status: Int[AnyArray, "*N"]  # a Status
+    finished: Bool[AnyArray, "*N"]  # it reached the task's goal
+    sink_depth: Float[AnyArray, "*N"]  # the deepest that a corner got into another object
+    final_centre: Float[AnyArray, "*N 2"]  # the robot's
+    displacement: Float[AnyArray, "*N 2"]  # of that centre since the start
+    energy: Float[AnyArray, "*N"]  # how far the actions moved, summed over actuators and steps
+    contact: Float[AnyArray, "*N"]  # the share of steps in which the robot touched another object
+    actions: Float[AnyArray, "..."] | None = None  # (N, T, H, W[, 2]), clipped; `steps` were used
+    positions: Float[AnyArray, "*N frames P 2"] | None = None  # the first `steps` + 1 are real
 
 
-class Limits(NamedTuple):
-    """What ends an episode, besides the task."""
-
-    steps: Any
-    sink_depth: Any
-    patience: Any  # the steps that it has, again and again, to raise its best return ...
-    least_gain: Any  # ... by this much
+class Patience(NamedTuple):
+    steps: Any  # that an episode has, again and again, to raise its best return ...
+    gain: Any  # ... by this much
 
 
 class _Carry(NamedTuple):
     step: Array
-    motion: Motion
-    progress: Progress
+    state: EpisodeState
     policy_state: Any
     reward: Array
     goal: Array  # the return that counts as progress
@@ -77,26 +73,21 @@ def _energy(actions: Array, cell_types: Array, steps: Array) -> Array:
 
 
 def run_episode(
-    task: Task,
-    setting: Setting,
-    memory: Any,
-    is_valid: Array,
-    policy: Policy,
+    member: Member,
     params: Any,
-    limits: Limits,
+    policy: Policy,
+    key: Array,
+    patience: Patience,
     record_positions: bool,
 ) -> EpisodeResult:
     """Under vmap, the loop stops once every episode of the batch has ended."""
-    motion, progress = episode.begin(setting, memory)
-    progress = progress._replace(
-        status=jnp.where(is_valid, progress.status, jnp.int32(Status.INVALID_BODY))
-    )
-    real = motion.positions.dtype
-
-    repeat, robot_points = getattr(policy, "repeat", 1), len(setting.robot_order)
+    first = member.begin(key)
+    first_view, length = member.view(first), member.task.max_steps
+    real = first.motion.positions.dtype
+    repeat, robot_points = getattr(policy, "repeat", 1), len(first_view.robot.order)
 
     def act(carry: _Carry) -> tuple[Any, Array]:
-        view = episode.view_of(setting, carry.motion, carry.progress)
+        view = member.view(carry.state)
         policy_state, actions = policy.act(params, carry.policy_state, view, carry.step)
         return policy_state, jnp.clip(actions.astype(real), LOWEST_ACTION, HIGHEST_ACTION)
 
@@ -109,25 +100,23 @@ def run_episode(
         # Reading the action back makes the recorded one the very one that is simulated: a second
         # copy of the policy, fused into the goals, could round differently.
         recorded = jax.lax.dynamic_update_index_in_dim(carry.actions, actions, carry.step, 0)
-        goals = episode.goals_for(setting, jax.lax.dynamic_index_in_dim(recorded, carry.step))
-        last_step = jnp.minimum(limits.steps, carry.deadline)
-        motion, progress, reward = episode.advance(
-            task, setting, carry.motion, carry.progress, goals, last_step, limits.sink_depth
+        limits = member.limits._replace(steps=jnp.minimum(member.limits.steps, carry.deadline))
+        state, reward = replace(member, limits=limits).advance(
+            carry.state, jax.lax.dynamic_index_in_dim(recorded, carry.step)
         )
         step, positions = carry.step + 1, carry.positions
         if positions is not None:
-            positions = jax.lax.dynamic_update_index_in_dim(positions, motion.positions, step, 0)
-        touched = (carry.progress.status == Status.RUNNING) & progress.touching[:robot_points].any()
+            positions = jax.lax.dynamic_update_index_in_dim(positions, state.motion[0], step, 0)
+        touched = ~carry.state.done & state.touching[:robot_points].any()
         reward += carry.reward
-        goal = jnp.where(reward >= carry.goal, reward + limits.least_gain, carry.goal)
-        deadline = jnp.where(reward >= carry.goal, step + limits.patience, carry.deadline)
+        goal = jnp.where(reward >= carry.goal, reward + patience.gain, carry.goal)
+        deadline = jnp.where(reward >= carry.goal, step + patience.steps, carry.deadline)
         totals = reward, goal, deadline, carry.steps_in_contact + touched
-        return _Carry(step, motion, progress, policy_state, *totals, recorded, positions)
+        return _Carry(step, state, policy_state, *totals, recorded, positions)
 
     policy_state, first_step = policy.start(params), jnp.int32(0)
-    first_view = episode.view_of(setting, motion, progress)
     action_shape = jnp.shape(policy.act(params, policy_state, first_view, first_step)[1])
-    grid_shape = setting.body.shape
+    grid_shape = first_view.body.shape
     if action_shape not in (grid_shape, (*grid_shape, 2)):
         raise InputError(
             f"the controller gave actions of shape {action_shape}. For these bodies give"
@@ -135,32 +124,27 @@ def run_episode(
         )
     start = _Carry(
         step=first_step,
-        motion=motion,
-        progress=progress,
+        state=first,
         policy_state=policy_state,
-        reward=jnp.where(is_valid, 0, jnp.nan).astype(real),
-        goal=jnp.asarray(limits.least_gain, real),
-        deadline=limits.patience,
+        reward=jnp.where(first.done, jnp.nan, 0).astype(real),  # done already: an invalid body
+        goal=jnp.asarray(patience.gain, real),
+        deadline=patience.steps,
         steps_in_contact=jnp.int32(0),
-        actions=jnp.ones((task.max_steps, *action_shape), real),
-        positions=jnp.stack([motion.positions]).repeat(task.max_steps + 1, axis=0)
-        if record_positions
-        else None,
+        actions=jnp.ones((length, *action_shape), real),
+        positions=first.motion.positions[None].repeat(length + 1, 0) if record_positions else None,
     )
-    end = jax.lax.while_loop(
-        lambda carry: any_in_batch(carry.progress.status == Status.RUNNING), advance, start
-    )
-    final_centre = episode.view_of(setting, end.motion, end.progress).robot.centre
+    end = jax.lax.while_loop(lambda carry: any_in_batch(~carry.state.done), advance, start)
+    final_centre = member.view(end.state).robot.centre
     return EpisodeResult(
         reward=end.reward,
-        steps=end.progress.steps,
-        status=end.progress.status,
-        finished=end.progress.finished,
-        sink_depth=end.progress.sink_depth,
+        steps=end.state.steps,
+        status=end.state.status,
+        finished=end.state.finished,
+        sink_depth=end.state.sink_depth,
         final_centre=final_centre,
         displacement=final_centre - first_view.robot.centre,
-        energy=_energy(end.actions, setting.body.ravel(), end.progress.steps),
-        contact=end.steps_in_contact.astype(real) / jnp.maximum(end.progress.steps, 1),
+        energy=_energy(end.actions, first_view.body.ravel(), end.state.steps),
+        contact=end.steps_in_contact.astype(real) / jnp.maximum(end.state.steps, 1),
         actions=end.actions,
         positions=end.positions,
     )

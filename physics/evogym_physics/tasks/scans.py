@@ -58,7 +58,7 @@ def scan(centre: Array, terrain: TerrainPoints, sight_dist: int, upward: bool) -
     return jnp.minimum(nearest, _nearest_in_bins(centre, bins, near, True, upward, SIGHT_RANGE))
 
 
-def get_floor_obs(
+def scan_floor(
     com_pos: Array,
     terrain_positions: Array,
     terrain_mask: Array,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import evogym_physics as ep
-from helpers import PINCHED, random_bodies, waves
+from helpers import PINCHED, compilations, random_bodies, waves
 
 GRID = ep.precompute_grid(5, 5)
 build = jax.jit(lambda body, x, y: ep.jax_build_sim_state(body, GRID, x, y))
@@ -129,8 +129,9 @@ def test_large_different_bodies_run_in_one_vmap(float64, native):
     actions = waves(bodies, 4)
     moved = np.array(run(bodies, actions))
     assert 0.005 < abs(moved).max(axis=(1, 2, 3)).min() < abs(moved).max() < 0.5
-    np.testing.assert_array_equal(run(bodies[::-1], actions[::-1]), moved[::-1])
-    assert run._cache_size() == 1
+    with compilations() as compiled:
+        np.testing.assert_array_equal(run(bodies[::-1], actions[::-1]), moved[::-1])
+    assert not compiled
 
 
 def test_a_body_of_another_shape_is_refused():

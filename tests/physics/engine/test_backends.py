@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import evogym_physics as ep
-from helpers import PINCHED, built, ground, points_of
+from helpers import PINCHED, built, compilations, ground, points_of
 
 pytestmark = pytest.mark.usefixtures("float64")
 
@@ -79,9 +79,9 @@ def test_constants_are_arguments(world, backend):
         return (world.sim_state.positions - motion.positions)[points_of(world, 1), 1]
 
     np.testing.assert_allclose(fall(110.0), 110 * 0.003**2 / 2, rtol=1e-9)
-    compiled = step._cache_size()
-    np.testing.assert_allclose(fall(50.0), 50 * 0.003**2 / 2, rtol=1e-9)
-    assert step._cache_size() == compiled
+    with compilations() as compiled:
+        np.testing.assert_allclose(fall(50.0), 50 * 0.003**2 / 2, rtol=1e-9)
+    assert not compiled
 
 
 def test_without_cells_there_is_no_contact(world, native):

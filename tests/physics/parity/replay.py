@@ -1,5 +1,6 @@
 """Sets our simulator up as EvoGym was for a trace, and plays the trace's actions."""
 
+import dataclasses
 import itertools
 from typing import NamedTuple
 
@@ -47,6 +48,14 @@ def with_goals(memory, cells):
     x = np.zeros(memory.x.shape)
     x[: len(cells)] = 0.1 * np.array(cells)
     return memory._replace(x=jax.device_put(x), total=jax.device_put(np.int32(len(cells))))
+
+
+def with_draw_of(trace):
+    task = ep.get_task(trace.task)
+    if trace.goals is not None:
+        goals = with_goals(task.memory.start(jax.random.key(0)), trace.goals)
+        return dataclasses.replace(task, memory=task.memory._replace(start=lambda key: goals))
+    return dataclasses.replace(task, world=task.worlds[drawn_world(task, trace)])
 
 
 def cell_actions(body, actions):

@@ -2,7 +2,6 @@
 
 import dataclasses
 
-import jax
 import numpy as np
 import pytest
 
@@ -14,7 +13,7 @@ from physics.parity.comparison import (
     check_replay,
     last_status,
 )
-from physics.parity.replay import cell_actions, drawn_world, replay, with_goals
+from physics.parity.replay import cell_actions, replay, with_draw_of
 from reference.traces import plain_traces_of, read, traces_of
 
 
@@ -34,14 +33,6 @@ def replay_all(task_id):
 def test_make_follows_evogym(task_id, native, in_background):
     for trace, ours in in_background(replay_all, task_id):
         check_replay(trace, ours)
-
-
-def with_draw_of(trace):
-    task = ep.get_task(trace.task)
-    if trace.goals is not None:
-        goals = with_goals(task.memory.start(jax.random.key(0)), trace.goals)
-        return dataclasses.replace(task, memory=task.memory._replace(start=lambda key: goals))
-    return dataclasses.replace(task, world=task.worlds[drawn_world(task, trace)])
 
 
 def evaluate_all(task_id):

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import evogym_physics as ep
-from evogym_physics.tasks import base_env
+from evogym_physics.compat import base_env
 
 pytestmark = pytest.mark.usefixtures("float64", "native")
 

@@ -14,12 +14,12 @@ import numpy as np
 from jax import Array
 from numpy.typing import ArrayLike
 
+from evogym_physics.compat.observations import get_deformation_obs
 from evogym_physics.constants import PhysicsConstants
 from evogym_physics.errors import InputError
 from evogym_physics.tasks import rewards
 from evogym_physics.tasks.catalogue import TASK_IDS, get_task
 from evogym_physics.tasks.definition import Task
-from evogym_physics.tasks.deformation import get_deformation_obs
 from evogym_physics.tasks.env import Env, TaskState
 from evogym_physics.world.evoworld import EvoWorld
 

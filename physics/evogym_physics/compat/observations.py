@@ -1,10 +1,24 @@
-"""How far each of the robot's voxels is stretched. EvoGym does not observe this."""
+"""jax-evogym's observation functions, on a SimState's arrays. EvoGym has no deformation."""
 
 import jax.numpy as jnp
 from jax import Array
 
 from evogym_physics.errors import InputError
+from evogym_physics.tasks.scans import scan_floor
 from evogym_physics.types import DeformationInfo, SpringTopology
+
+get_floor_obs = scan_floor
+
+
+def get_vel_com_obs(velocities_true: Array, robot_point_indices: Array) -> Array:
+    """(2,): the mean over the robot's points. Pass `state.velocities` to observe as EvoGym does."""
+    return velocities_true[robot_point_indices].mean(axis=0)
+
+
+def get_relative_pos_obs(positions: Array, robot_point_indices: Array) -> Array:
+    """(2R,): the robot's points less their mean, all x and then all y."""
+    points = positions[robot_point_indices]
+    return (points - points.mean(axis=0)).T.ravel()
 
 
 def compute_deformation(

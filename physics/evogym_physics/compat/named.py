@@ -12,8 +12,8 @@ import numpy as np
 from jax import Array
 from numpy.typing import ArrayLike
 
+from evogym_physics.compat.base_env import EvoGymBaseEnv, make_task_episode_step
 from evogym_physics.constants import PhysicsConstants
-from evogym_physics.tasks.base_env import EvoGymBaseEnv, make_task_episode_step
 from evogym_physics.tasks.env import TaskState
 from evogym_physics.types import SimState
 

@@ -1,0 +1,1 @@
+"""EvoGym's and jax-evogym's own spellings, on top of ours. Nothing of ours imports them."""
