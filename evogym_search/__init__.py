@@ -2,7 +2,7 @@
 
 from evogym_search.api import evaluate_champion, resume, search, train_controllers
 from evogym_search.bodies import BodyEncoding, CppnBody, DirectBody, FixedBody, LimbBody, LogitBody
-from evogym_search.champion import Champion, load_champion
+from evogym_search.compat import keep_old_paths
 from evogym_search.controllers import (
     Controller,
     GlobalMlp,
@@ -14,13 +14,14 @@ from evogym_search.controllers import (
     to_action,
 )
 from evogym_search.evaluation import Case, Evaluation, evaluate, jittered_cases
-from evogym_search.exporting import export
+from evogym_search.files.champion import Champion, load_champion
+from evogym_search.files.export import export
+from evogym_search.files.population import Population, load_population
 from evogym_search.genes import Choice, Real
-from evogym_search.genome import GenomeSpace
-from evogym_search.individuals import Candidates, Individuals
-from evogym_search.populations import Population, load_population
-from evogym_search.session import Run
+from evogym_search.run.searching import Run
 from evogym_search.strategies import Strategy
+from evogym_search.strategies.individuals import Candidates, Individuals
+from evogym_search.strategies.space import GenomeSpace
 
 __all__ = [
     "BodyEncoding",
@@ -58,3 +59,5 @@ __all__ = [
     "to_action",
     "train_controllers",
 ]
+
+keep_old_paths()

@@ -9,12 +9,14 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from evogym_search import retrial, session, training, trees
-from evogym_search.champion import Champion, load_champion
-from evogym_search.composing import compose, nested, split_choices
+from evogym_search import trees
 from evogym_search.config import parse_config
-from evogym_search.populations import Population, as_bodies, load_population
-from evogym_search.session import Caller, Run
+from evogym_search.config.composing import compose, nested, split_choices
+from evogym_search.config.training import refuse_search_settings
+from evogym_search.files.champion import Champion, load_champion
+from evogym_search.files.population import Population, as_bodies, load_population
+from evogym_search.run import rescoring, searching, training
+from evogym_search.run.searching import Caller, Run
 
 
 def search(**settings: Any) -> Run:
@@ -23,12 +25,12 @@ def search(**settings: Any) -> Run:
     On several hosts, only process 0 gets a result.
     """
     choices, others = split_choices(settings)
-    return session.start(parse_config(compose(choices), others), Caller())  # type: ignore[return-value]
+    return searching.start(parse_config(compose(choices), others), Caller())  # type: ignore[return-value]
 
 
 def resume(folder: str | Path, **changes: Any) -> Run:
     """Continues a run. Budgets count from its start, and those given replace all earlier ones."""
-    return session.resume(Path(folder), nested(changes), Caller())  # type: ignore[return-value]
+    return searching.resume(Path(folder), nested(changes), Caller())  # type: ignore[return-value]
 
 
 def evaluate_champion(
@@ -39,7 +41,7 @@ def evaluate_champion(
     A champion with a controller or a task of a user's own needs `trust_code`, since that is run.
     """
     champion = champion if isinstance(champion, Champion) else load_champion(champion)
-    return retrial.retry(champion, *split_choices(changes), trust_code)
+    return rescoring.rescore(champion, *split_choices(changes), trust_code)
 
 
 def train_controllers(bodies: ArrayLike | str | Path, **settings: Any) -> Path:
@@ -53,5 +55,5 @@ def train_controllers(bodies: ArrayLike | str | Path, **settings: Any) -> Path:
     )
     choices, others = split_choices(settings)
     keys = [word.partition("=")[0] for word in choices] + list(trees.flatten(others))
-    training.refuse_search_settings(key.replace("/", ".") for key in keys)
+    refuse_search_settings(key.replace("/", ".") for key in keys)
     return training.train(population, [compose(choices, "train"), others], lambda text: None)

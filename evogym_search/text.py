@@ -7,6 +7,8 @@ from collections.abc import Iterable
 # XML allows no control characters, and UTF-8 no surrogates, which odd file names give.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 _NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?(e[+-]?\d+)?")
+_BODY = re.compile(r"\|([0-6]+\|)+")
+BODY_EXAMPLE = "a body such as |033|124|"
 MISSING = "–"
 
 
@@ -49,3 +51,7 @@ def as_cell(text: str) -> str:
 def body_text(body: Iterable[Iterable[int]]) -> str:
     """Rows from the top, as "|03330|12421|". The bars keep a spreadsheet from reading a number."""
     return "|" + "|".join("".join(map(str, row)) for row in body) + "|"
+
+
+def is_body(text: str) -> bool:
+    return bool(_BODY.fullmatch(text)) and len(set(map(len, text[1:-1].split("|")))) == 1

@@ -19,9 +19,9 @@ import yaml
 import evogym_physics as ep
 import evogym_search as es
 from champion_table import BENCHMARK, EVOGYM_FILE, write_page
-from evogym_search.composing import quoted
+from evogym_search.config.composing import quoted
 from evogym_search.controllers import SENSING, built_in
-from evogym_search.run.results import is_finished, read_summary
+from evogym_search.files.summary import is_finished, read_summary
 from oracle import OracleError, Result, run_jobs
 from oracle.champions import read_champion
 from oracle.interpreter import evogym_python

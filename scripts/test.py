@@ -15,6 +15,7 @@ if __name__ == "__main__":
         ("ruff", "check"),
         ("ruff", "format", "--check"),
         ("mypy",),
+        ("lint-imports",),
         ("clang-format", "--dry-run", "--Werror", *map(str, sources)),
         ("mkdocs", "build", "--strict"),
         ("pytest", *_PARALLEL, *sys.argv[1:]),

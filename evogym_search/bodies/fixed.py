@@ -1,4 +1,4 @@
-"""One given body, for evolving a controller alone."""
+"""Given bodies, for evolving controllers alone."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ import evogym_physics as ep
 from evogym_search.bodies.encoding import BodyEncoding
 from evogym_search.bodies.grids import DirectBody
 from evogym_search.bodies.limbs import LimbBody
-from evogym_search.genes import Genes, Values
+from evogym_search.genes import Choice, Genes, Values
 
 
 class FixedBody(BodyEncoding):
@@ -31,6 +31,20 @@ class FixedBody(BodyEncoding):
 
     def decode(self, genome: dict[str, Array]) -> Array:
         return jnp.asarray(self._robot, jnp.int32)
+
+
+class GivenBodies(BodyEncoding):
+    """A genome is one of these (N, H, W) bodies, cell for cell. Nothing is repaired."""
+
+    def __init__(self, bodies: np.ndarray) -> None:
+        super().__init__(grid=(bodies.shape[1], bodies.shape[2]))
+        self.codes = np.arange(max(bodies.max(), ep.V_ACT) + 1, dtype=np.int32)
+
+    def genes(self) -> Genes:
+        return {"cells": Choice(self.shape, (1 / len(self.codes),) * len(self.codes), rate=0)}
+
+    def decode(self, genome: dict[str, Array]) -> Array:
+        return genome["cells"]
 
 
 def auto(

@@ -4,11 +4,13 @@ import json
 from argparse import ArgumentParser
 from pathlib import Path
 
-from evogym_search import exporting, retrial
-from evogym_search.champion import load_champion
 from evogym_search.cli.outcome import scores_text
-from evogym_search.composing import GROUPS, choice_overrides, parse_overrides
-from evogym_search.run.results import champion_scores
+from evogym_search.config.composing import GROUPS, choice_overrides, parse_overrides
+from evogym_search.files import names
+from evogym_search.files.champion import load_champion
+from evogym_search.files.export import export as export_champion
+from evogym_search.files.summary import champion_scores
+from evogym_search.run import rescoring
 
 
 def _parser(command: str, description: str) -> ArgumentParser:
@@ -23,7 +25,9 @@ def evaluate(arguments: list[str]) -> int:
         "Runs a champion's controller in the standard episode and from held-out starts,"
         " on its own task and physics or on others. It writes nothing.",
     )
-    parser.add_argument("settings", nargs="*", help=f"key=value, for {', '.join(retrial.SETTINGS)}")
+    parser.add_argument(
+        "settings", nargs="*", help=f"key=value, for {', '.join(rescoring.SETTINGS)}"
+    )
     parser.add_argument("--episodes", type=int, help="how many held-out starts; 16 by default")
     parser.add_argument("--json", action="store_true", help="print the scores as in summary.json")
     parser.add_argument("--trust-code", action="store_true", help="run the Python that it names")
@@ -32,7 +36,7 @@ def evaluate(arguments: list[str]) -> int:
     choices = [new for word in chosen for new in choice_overrides(*word.split("=", 1))]
     words = [word for word in given.settings if word not in chosen]
     words += [f"champion.held_out={given.episodes}"] * (given.episodes is not None)
-    tried = retrial.retry(
+    tried = rescoring.rescore(
         load_champion(given.run), choices, parse_overrides(words), given.trust_code
     )
     if given.json:
@@ -51,6 +55,6 @@ def export(arguments: list[str]) -> int:
     )
     parser.add_argument("--force", action="store_true", help="replace files that exist")
     given = parser.parse_intermixed_args(arguments)
-    folder = given.folder or (given.run if given.run.is_dir() else given.run.parent) / "export"
-    print("Wrote", *exporting.export(load_champion(given.run), folder, force=given.force))
+    folder = given.folder or (given.run if given.run.is_dir() else given.run.parent) / names.EXPORT
+    print("Wrote", *export_champion(load_champion(given.run), folder, force=given.force))
     return 0

@@ -14,7 +14,8 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 import evogym_physics as ep
-from evogym_search.composing import (
+from evogym_search.config import PATH_KEYS
+from evogym_search.config.composing import (
     GROUPS,
     PARTS,
     choice_overrides,
@@ -23,7 +24,6 @@ from evogym_search.composing import (
     quoted,
     with_choices,
 )
-from evogym_search.config import PATH_KEYS
 
 SWEEP_FLAGS = "-m", "--multirun"
 _CODE_KEYS = "fitness", "valid", "cases.source"

@@ -4,10 +4,11 @@ import shlex
 import sys
 
 import evogym_physics as ep
-from evogym_search.champion import Champion
 from evogym_search.cli import exits
-from evogym_search.run.results import is_finished
-from evogym_search.session import GIF_FILE, Run
+from evogym_search.files import names
+from evogym_search.files.champion import Champion
+from evogym_search.files.summary import is_finished
+from evogym_search.run.searching import Run
 
 NO_CHAMPION = (
     "No episode succeeded, so there is no champion. The shares in metrics.csv say why;"
@@ -51,7 +52,7 @@ def tell_outcome(run: Run | None) -> int:
     )
     for row in run.champion.body:
         print("   ", *(".RSHVFC"[code] for code in row))
-    gif = run.folder / GIF_FILE
+    gif = run.folder / names.GIF
     say(
         f"\nWatch it:  {gif}" * gif.exists()
         + f"\nGo on:     evogym-search resume {shlex.quote(str(run.folder))}"

@@ -5,9 +5,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 import evogym_physics as ep
-from evogym_search.champion import load_champion
-from evogym_search.composing import parse_overrides
-from evogym_search.physics_settings import render_config
+from evogym_search.config.composing import parse_overrides
+from evogym_search.config.simulator import render_config
+from evogym_search.files.champion import load_champion
 
 
 def _is_champion(path: Path) -> bool:

@@ -6,23 +6,24 @@ from pathlib import Path
 
 from evogym_physics import InputError
 from evogym_physics.storage import read_start, replacing
+from evogym_search.files import names
 from evogym_search.report.exports import CSV_START, write_generations, write_scores
 from evogym_search.report.grouping import compare
 from evogym_search.report.page import PAGE_START, report_page, tally
 from evogym_search.report.runs import load_runs
 from evogym_search.text import printable
 
-_RUN_TABLES = ("metrics.csv", "archive.csv", "individuals.csv")
+_RUN_TABLES = (names.METRICS, names.ELITES, names.INDIVIDUALS)
 
 
 def _outputs(page: Path, force: bool) -> tuple[Path, Path, Path]:
     """The page and its two CSV files, once it is known that they may be written."""
     if page.is_dir():
-        page /= "report.html"
+        page /= names.REPORT
     if page.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"cannot write a page to {page}. Give -o a name that ends in .html.")
     generations, scores = page.with_suffix(".csv"), page.with_name(f"{page.stem}_scores.csv")
-    if generations.name in _RUN_TABLES and page.with_name("config.yaml").exists():
+    if generations.name in _RUN_TABLES and page.with_name(names.CONFIG).exists():
         raise InputError(f"{generations} belongs to the run. Give -o another name.")
     for path, start in ((page, PAGE_START), (generations, CSV_START), (scores, CSV_START)):
         if path.exists() and read_start(path, len(start)) != start.encode() and not force:
@@ -50,8 +51,8 @@ def report(arguments: list[str]) -> int:
     runs = load_runs(given.sources)
     page, generations, scores = _outputs(given.output or given.sources[0], given.force)
     comparisons = compare(runs)
-    names = list(dict.fromkeys(source.resolve().name for source in given.sources))
-    title = ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
+    named = list(dict.fromkeys(source.resolve().name for source in given.sources))
+    title = ", ".join(named) if len(named) <= 3 else f"{named[0]} and {len(named) - 1} more"
     with replacing(page) as stream:
         stream.write(report_page(title, runs, comparisons).encode())
     for path, write in ((generations, write_generations), (scores, write_scores)):

@@ -5,14 +5,16 @@ from pathlib import Path
 from typing import Any
 
 import evogym_physics as ep
-from evogym_search import session, training
 from evogym_search.cli import outcome, sweeps
 from evogym_search.cli.hydra_app import SWEEP_FLAGS, for_each_config
-from evogym_search.composing import parse_overrides
 from evogym_search.config import CHANGEABLE, parse_config
-from evogym_search.populations import load_population
+from evogym_search.config.composing import parse_overrides
+from evogym_search.config.training import refuse_search_settings
+from evogym_search.files import names
+from evogym_search.files.population import load_population
+from evogym_search.run import searching, training
 
-_CALLER = session.Caller(outcome.say)
+_CALLER = searching.Caller(outcome.say)
 
 
 def start(arguments: list[str]) -> int:
@@ -21,7 +23,7 @@ def start(arguments: list[str]) -> int:
     codes = [0]
 
     def job(settings: dict[str, Any]) -> None:
-        codes.append(outcome.tell_outcome(session.start(parse_config(settings), _CALLER)))
+        codes.append(outcome.tell_outcome(searching.start(parse_config(settings), _CALLER)))
 
     for_each_config(arguments, job)
     return codes[-1]
@@ -38,15 +40,15 @@ def resume(arguments: list[str]) -> int:
     parser.add_argument("settings", nargs="*", help=f"key=value, for {', '.join(CHANGEABLE)}")
     given = parser.parse_args(arguments)
     folder, for_hydra = given.run, [w for w in given.settings if w.lstrip("+").startswith("hydra")]
-    if (folder / sweeps.SWEEP_FILE).exists():
+    if (folder / names.SWEEP).exists():
         changes = parse_overrides([word for word in given.settings if word not in for_hydra])
         return sweeps.resume(folder, for_hydra, changes)
-    if (folder / training.TRAINING_FILE).exists():
+    if (folder / names.TRAINING).exists():
         if given.settings:
             raise ep.InputError("a training resumes as it was. Leave the settings out.")
         outcome.say(f"Wrote {training.resume(folder, outcome.say)}")
         return 0
-    return outcome.tell_outcome(session.resume(folder, parse_overrides(given.settings), _CALLER))
+    return outcome.tell_outcome(searching.resume(folder, parse_overrides(given.settings), _CALLER))
 
 
 def train_controllers(arguments: list[str]) -> int:
@@ -63,6 +65,6 @@ def train_controllers(arguments: list[str]) -> int:
     elif set(arguments) & set(SWEEP_FLAGS):
         raise ep.InputError("train-controllers does not sweep. Run it once for each setting.")
     else:
-        training.refuse_search_settings(w.lstrip("+").partition("=")[0] for w in arguments[1:])
+        refuse_search_settings(w.lstrip("+").partition("=")[0] for w in arguments[1:])
         for_each_config(arguments[1:], job, "train")
     return 0

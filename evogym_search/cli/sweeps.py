@@ -1,6 +1,5 @@
 """Sweeps. Resuming one launches its command again, and each job continues in its own folder."""
 
-import json
 import os
 import shlex
 import sys
@@ -15,22 +14,18 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import OmegaConf
 
 import evogym_physics as ep
-from evogym_search import session
 from evogym_search.cli import exits, outcome
 from evogym_search.cli.hydra_app import Settings, for_each_config
 from evogym_search.cli.process import keep_compilations
-from evogym_search.composing import quoted
 from evogym_search.config import CHANGEABLE, Config, parse_config
-from evogym_search.run import folder as run_folder
+from evogym_search.config.composing import quoted
+from evogym_search.files import names
+from evogym_search.files.folder import FolderInUseError, claim
+from evogym_search.files.summary import is_finished, read_summary
+from evogym_search.files.sweep import clear_false_start, job_folders, read_record, save_record
+from evogym_search.run import searching
 from evogym_search.run.identity import with_budgets_of
-from evogym_search.run.results import is_finished, read_summary
 from evogym_search.run.signals import on_stop_signals
-from evogym_search.text import natural_order
-
-SWEEP_VERSION = 1
-SWEEP_FILE = "sweep.json"
-_STOP_FILE = ".stop"
-_LEFT_BY_A_FALSE_START = SWEEP_FILE, "multirun.yaml", run_folder.ERROR_FILE, _STOP_FILE
 
 
 def _jobs_at_once(launcher: Any, jobs: int, cores: int) -> int:
@@ -49,17 +44,15 @@ def _stop_test(hydra: Any) -> Callable[[], bool]:
     launcher, parent = hydra.launcher._target_, os.getppid()
     if launcher.endswith("SlurmLauncher"):  # its jobs outlive the terminal that submitted them
         return lambda: False
-    is_worker, stop_file = launcher.endswith("JoblibLauncher"), Path(hydra.sweep.dir, _STOP_FILE)
+    is_worker, stop_file = launcher.endswith("JoblibLauncher"), Path(hydra.sweep.dir, names.STOP)
     return lambda: stop_file.exists() or (is_worker and os.getppid() != parent)
 
 
 def _run_job(is_resumed: bool, settings: Settings) -> None:
     """What a launcher runs. A failure goes to error.txt, and leaves the other jobs alone."""
     hydra, folder = HydraConfig.get(), Path(settings["run_dir"])
-    caller, record = (
-        session.Caller(outcome.say, _stop_test(hydra)),
-        _read_record(Path(hydra.sweep.dir)),
-    )
+    caller = searching.Caller(outcome.say, _stop_test(hydra))
+    record = read_record(Path(hydra.sweep.dir))
     if caller.must_stop():
         return
     keep_compilations()
@@ -67,29 +60,24 @@ def _run_job(is_resumed: bool, settings: Settings) -> None:
     if (at_once := _jobs_at_once(hydra.launcher, record["jobs"], cores)) > 1:
         os.environ.setdefault("EVOGYM_THREADS", str(max(1, cores // at_once)))
     try:
-        if is_resumed and (folder / run_folder.CONFIG_FILE).exists():
-            outcome.tell_outcome(session.resume(folder, record["changes"], caller))
+        if is_resumed and (folder / names.CONFIG).exists():
+            outcome.tell_outcome(searching.resume(folder, record["changes"], caller))
         else:
-            outcome.tell_outcome(session.start(_config_of(settings, record["changes"]), caller))
+            outcome.tell_outcome(searching.start(_config_of(settings, record["changes"]), caller))
     except Exception as error:
         is_plain = isinstance(error, ep.InputError | OSError)
         text = exits.explained(error) if is_plain else traceback.format_exc()  # type: ignore[arg-type]
         print(f"evogym-search: {folder}: {text}", file=sys.stderr, flush=True)
-        if not isinstance(error, run_folder.FolderInUseError):
+        if not isinstance(error, FolderInUseError):
             with suppress(OSError):
-                (folder / run_folder.ERROR_FILE).write_text(text, "utf-8", errors="replace")
-
-
-def _job_folders(folder: Path) -> list[Path]:
-    jobs = (path for path in folder.iterdir() if path.is_dir() and path.name[0] != ".")
-    return sorted(jobs, key=lambda path: natural_order(path.name))
+                (folder / names.ERROR).write_text(text, "utf-8", errors="replace")
 
 
 def _tally(folder: Path, count: int, was_stopped: bool) -> int:
-    jobs, problems = _job_folders(folder), []
+    jobs, problems = job_folders(folder), []
     for job in jobs:
         summary = read_summary(job)
-        if (error := job / run_folder.ERROR_FILE).exists():
+        if (error := job / names.ERROR).exists():
             last_line = error.read_text("utf-8", errors="replace").strip().rpartition("\n")[2]
             problems.append(f"  {job.name} failed: {last_line}")
         elif not is_finished(summary):
@@ -98,7 +86,7 @@ def _tally(folder: Path, count: int, was_stopped: bool) -> int:
             problems.append(f"  {job.name} has no champion")
     finished, name = len(jobs) - len(problems), shlex.quote(str(folder))
     print(f"\n{finished} of {count} jobs finished.", *problems, sep="\n")
-    if any(folder.glob(f"*/{run_folder.CONFIG_FILE}")):
+    if any(folder.glob(f"*/{names.CONFIG}")):
         print(f"Go on:   evogym-search resume {name}\n" * (finished < count), end="")
         print(f"Report:  evogym-search report {name}")
     return 0 if finished >= count else exits.INTERRUPTED if was_stopped else exits.FAILED
@@ -106,7 +94,7 @@ def _tally(folder: Path, count: int, was_stopped: bool) -> int:
 
 def _launch(folder: Path, record: dict[str, Any], is_resumed: bool) -> int:
     home = folder.resolve()
-    stop_file = home / _STOP_FILE
+    stop_file = home / names.STOP
     planned: list[Config] = []
 
     def stop(number: int) -> None:
@@ -116,8 +104,7 @@ def _launch(folder: Path, record: dict[str, Any], is_resumed: bool) -> int:
     def plan(jobs: list[Settings]) -> None:
         """Only a sweep whose settings can be read is recorded and launched."""
         planned.extend(_config_of(job, record["changes"]) for job in jobs)
-        with ep.storage.replacing(home / SWEEP_FILE) as stream:
-            stream.write(json.dumps(record | {"jobs": len(planned)}, indent=2).encode() + b"\n")
+        save_record(home, record | {"jobs": len(planned)})
 
     stop_file.unlink(missing_ok=True)
     started_in = record["folder"] if Path(record["folder"]).is_dir() else Path.cwd()
@@ -133,52 +120,20 @@ def _launch(folder: Path, record: dict[str, Any], is_resumed: bool) -> int:
     return _tally(folder, len(planned), stop_file.exists()) if planned else 0
 
 
-def _read_record(folder: Path) -> dict[str, Any]:
-    path = folder / SWEEP_FILE
-    try:
-        record = json.loads(path.read_bytes())
-        ep.storage.check_version(path, record["format_version"], SWEEP_VERSION, "Restore it.")
-        kinds = {"command": list, "arguments": list, "folder": str, "changes": dict, "jobs": int}
-        if all(isinstance(record[key], kind) for key, kind in kinds.items()):
-            return record
-    except ep.InputError:
-        raise
-    except (KeyError, TypeError, ValueError):
-        pass
-    raise ep.InputError(f"{path} is damaged. Restore it, or resume the runs one by one.")
-
-
-def _clear_false_start(folder: Path) -> bool:
-    """Removes what a sweep left if none of its jobs ever began, and says whether."""
-    paths = [path for path in folder.rglob("*") if path.relative_to(folder).parts[0] != ".submitit"]
-    if any(path.is_file() and path.name not in _LEFT_BY_A_FALSE_START for path in paths):
-        return False
-    for path in sorted(paths, reverse=True):
-        path.rmdir() if path.is_dir() else path.unlink()
-    return True
-
-
 def start(arguments: list[str]) -> int:
     naming = [word for word in arguments if word.startswith(("run_dir=", "hydra.sweep.dir="))]
     named = naming[-1].partition("=")[2].strip("'\"") if naming else "null"
     if not named or "${" in named:
         raise ep.InputError(f"run_dir is {named!r}. Give one plain path for the whole sweep.")
     run_dir = None if named == "null" else Path(named).expanduser()
-    command, was_there = (
-        [word for word in arguments if word not in naming],
-        run_dir and run_dir.exists(),
-    )
-    folder = run_folder.claim(run_dir, "sweep", SWEEP_FILE)
-    record = {
-        "format_version": SWEEP_VERSION,
-        "command": command,
-        "arguments": command,
-        "changes": {},
-    }
-    if (folder / SWEEP_FILE).exists():
-        if (saved := _read_record(folder))["command"] == command:
+    command = [word for word in arguments if word not in naming]
+    was_there = run_dir and run_dir.exists()
+    folder = claim(run_dir, "sweep", names.SWEEP)
+    record: dict[str, Any] = {"command": command, "arguments": command, "changes": {}}
+    if (folder / names.SWEEP).exists():
+        if (saved := read_record(folder))["command"] == command:
             record = saved
-        elif not _clear_false_start(folder):
+        elif not clear_false_start(folder):
             raise ep.InputError(
                 f"{folder} already holds another sweep. Continue it with"
                 f" `evogym-search resume {folder}`, or give another run_dir."
@@ -186,7 +141,7 @@ def start(arguments: list[str]) -> int:
     try:
         return _launch(folder, record | {"folder": str(Path.cwd())}, bool(record["changes"]))
     finally:
-        if not (folder / SWEEP_FILE).exists() and _clear_false_start(folder) and not was_there:
+        if not (folder / names.SWEEP).exists() and clear_false_start(folder) and not was_there:
             folder.rmdir()
 
 
@@ -197,7 +152,7 @@ def resume(folder: Path, words: list[str], changes: Settings) -> int:
             raise ep.InputError(
                 f"resume cannot change {key}. It can change {', '.join(CHANGEABLE)}."
             )
-    record = _read_record(folder)
+    record = read_record(folder)
     if any(word.startswith("hydra/launcher=") for word in words):
         record["arguments"] = [w for w in record["arguments"] if "hydra.launcher." not in w]
     record["arguments"] += words

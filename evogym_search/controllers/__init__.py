@@ -13,7 +13,9 @@ SENSING = Reflexes, SharedMlp, GlobalMlp
 def built_in(target: object) -> type[Controller] | None:
     """The class that a `_target_` names, if it is one of ours. It imports nothing."""
     ours = Oscillator, Knots, Stages, *SENSING
-    return next((kind for kind in ours if target == f"evogym_search.{kind.__name__}"), None)
+    module, _, name = str(target).rpartition(".")
+    kind = next((kind for kind in ours if kind.__name__ == name), None)
+    return kind if kind and module in ("evogym_search", __name__, kind.__module__) else None
 
 
 __all__ = [

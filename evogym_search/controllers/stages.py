@@ -14,7 +14,7 @@ from evogym_search.checks import check_number
 from evogym_search.controllers.base import Params, to_action
 from evogym_search.controllers.oscillator import Oscillator, frequency_gene
 from evogym_search.genes import Genes, Real, Values
-from evogym_search.patches import Patches
+from evogym_search.genes.patches import Patches
 
 _FIRST_SPREAD = 0.02  # so that a new robot's stages are all but alike
 _PASSING_SHARE = 0.6  # of late mutations, those that last three stages at most

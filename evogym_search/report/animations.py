@@ -9,7 +9,8 @@ from PIL import Image
 
 from evogym_physics import InputError
 from evogym_physics.storage import read_start
-from evogym_search.champion import load_champion
+from evogym_search.files import names
+from evogym_search.files.champion import load_champion
 from evogym_search.report.grouping import Group
 from evogym_search.report.runs import Run
 
@@ -31,7 +32,7 @@ def _read_gif(path: Path) -> bytes:
 
 def _render_gif(champion: Path) -> bytes:
     with TemporaryDirectory() as folder:
-        gif = Path(folder, "champion.gif")
+        gif = Path(folder, names.GIF)
         try:
             load_champion(champion).render(gif)
         except RuntimeError as error:  # the simulator's trouble must not cost the whole page
@@ -50,10 +51,10 @@ def champion_gifs(groups: Sequence[Group]) -> dict[Run, bytes]:
     gifs, room, rendered = {}, MOST_BYTES, 0
     for run in sorted(places, key=places.__getitem__):
         gif = None
-        if (run.folder / "champion.gif").exists():
-            gif = run.read("champion.gif", _read_gif)
-        elif rendered < _MOST_RENDERED and (run.folder / "champion.npz").exists():
-            gif = run.read("champion.npz", _render_gif)
+        if (run.folder / names.GIF).exists():
+            gif = run.read(names.GIF, _read_gif)
+        elif rendered < _MOST_RENDERED and (run.folder / names.CHAMPION).exists():
+            gif = run.read(names.CHAMPION, _render_gif)
             rendered += 1
         if gif and len(gif) <= room:
             gifs[run] = gif

@@ -7,8 +7,8 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from evogym_search.report.archive import Archive, Descriptor
-from evogym_search.report.style import as_svg, figure_style, wrapped
+from evogym_search.files.elites import Archive, Descriptor
+from evogym_search.files.figure_style import as_svg, figure_style, wrapped
 from evogym_search.report.voxels import COLOURS, body_grid
 
 _PALETTE = np.array([COLOURS[code] for code in range(len(COLOURS))], np.uint8)

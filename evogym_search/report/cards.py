@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from evogym_search.report.archive import Archive
+from evogym_search.files.elites import Archive
+from evogym_search.files.metrics import Metrics
 from evogym_search.report.archive_figure import archive_figure
 from evogym_search.report.markup import Html, data_url, joined, savable_figure, tag
-from evogym_search.report.metrics import Metrics
 from evogym_search.report.runs import Run, State
 from evogym_search.report.voxels import COLOURS, NAMES, body_grid
 from evogym_search.text import count_text, counted, score_text

@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from evogym_search.files.figure_style import COLOURS, as_svg, figure_style, wrapped
 from evogym_search.report.curves import Curve, fitness_curve
 from evogym_search.report.grouping import Comparison
-from evogym_search.report.style import COLOURS, as_svg, figure_style, wrapped
 
 COSTS = {"episodes": "episodes", "env_steps": "control steps", "seconds": "time"}
 

@@ -10,13 +10,15 @@ from typing import TypeVar
 
 from evogym_physics import InputError
 from evogym_physics.storage import read_start
-from evogym_search.report.archive import Archive, read_archive
-from evogym_search.report.metrics import Metrics, read_metrics
+from evogym_search.files import names
+from evogym_search.files.elites import Archive, read_archive
+from evogym_search.files.metrics import Metrics, read_metrics
+from evogym_search.files.summary import INTERRUPTED
 from evogym_search.report.scores import Scores, read_summary, scores_so_far
 from evogym_search.report.settings import Settings, read_settings
 from evogym_search.text import natural_order, shortened
 
-_SIGNS_OF_A_RUN = ("config.yaml", "summary.json", "error.txt")
+_SIGNS_OF_A_RUN = (names.CONFIG, names.SUMMARY, names.ERROR)
 _Content = TypeVar("_Content")
 
 
@@ -64,12 +66,12 @@ def _run_folders(folder: Path, seen: set[Path]) -> Iterator[Path]:
         return
     seen.add(folder.resolve())
     try:
-        names = sorted((entry.name for entry in folder.iterdir()), key=natural_order)
-        below = [folder / name for name in names if name[0] != "." and (folder / name).is_dir()]
+        present = sorted((entry.name for entry in folder.iterdir()), key=natural_order)
+        below = [folder / name for name in present if name[0] != "." and (folder / name).is_dir()]
     except OSError:
         yield folder  # to be listed as unreadable, since it may hold runs
         return
-    if set(names) & set(_SIGNS_OF_A_RUN) or {"metrics.csv", "checkpoints"} <= set(names):
+    if set(present) & set(_SIGNS_OF_A_RUN) or {names.METRICS, names.CHECKPOINTS} <= set(present):
         yield folder
     for child in below:
         yield from _run_folders(child, seen)
@@ -82,28 +84,28 @@ def _read_failure(path: Path) -> str:
 
 def _read_run(folder: Path, name: str) -> Run:
     run = Run(folder, name)
-    failure = run.read("error.txt", _read_failure)
+    failure = run.read(names.ERROR, _read_failure)
     if failure:
         run.state = State.FAILED
         run.problems.append(failure)
-    run.settings = run.read("config.yaml", read_settings) or {}
+    run.settings = run.read(names.CONFIG, read_settings) or {}
     if not run.settings:
         run.problems = run.problems or [
             "config.yaml is missing or out of reach. Restore it, or check the permissions."
         ]
         return run
 
-    summary = run.read("summary.json", read_summary)
+    summary = run.read(names.SUMMARY, read_summary)
     whole_rows = summary.generations if summary else 0
-    run.metrics = run.read("metrics.csv", lambda path: read_metrics(path, whole_rows)) or {}
-    run.archive = run.read("archive.csv", read_archive)
+    run.metrics = run.read(names.METRICS, lambda path: read_metrics(path, whole_rows)) or {}
+    run.archive = run.read(names.ELITES, read_archive)
     run.scores = scores_so_far(run.metrics)
     if summary and not run.scores.generations > summary.generations:
         if run.scores.generations != summary.generations > 0 and not run.problems:
             run.problems.append("metrics.csv ends before the run did. Copy the whole file again.")
         run.scores, run.has_current_summary = summary, True
 
-    if run.has_current_summary and run.scores.stopped_by != "interrupted":
+    if run.has_current_summary and run.scores.stopped_by != INTERRUPTED:
         run.state = State.FINISHED
     elif failure:
         run.state = State.FAILED

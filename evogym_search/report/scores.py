@@ -8,12 +8,11 @@ from typing import Any
 
 from evogym_physics import InputError
 from evogym_physics.storage import check_version, parse_json, read_text
-from evogym_search.report.metrics import Metrics
-from evogym_search.report.voxels import BODY_EXAMPLE, is_body
-from evogym_search.tables import RESTORE
-from evogym_search.text import body_text
+from evogym_search.files.metrics import Metrics
+from evogym_search.files.summary import SUMMARY_VERSION
+from evogym_search.files.tables import RESTORE
+from evogym_search.text import BODY_EXAMPLE, body_text, is_body
 
-_NEWEST_VERSION = 1
 _HELD_OUT = ("mean", "std", "worst", "episodes", "refused")
 
 
@@ -66,7 +65,7 @@ def read_summary(path: Path) -> Scores:
 
     summary = parse_json(read_text(path), str(path))
     version = entry(summary, "format_version", int, "an integer")
-    check_version(path, version, _NEWEST_VERSION, RESTORE)
+    check_version(path, version, SUMMARY_VERSION, RESTORE)
     found: dict[str, Any] = {"stopped_by": entry(summary, "stopped_by", str, "text").strip()}
     found |= {key: number(summary, key) for key in ("episodes", "env_steps", "seconds")}
     found["generations"] = entry(summary, "generations", int | float, "a number")

@@ -8,12 +8,12 @@ import yaml
 
 from evogym_physics import InputError
 from evogym_physics.storage import check_version, read_text
-from evogym_search.tables import RESTORE
+from evogym_search.config import CONFIG_VERSION
+from evogym_search.files.tables import RESTORE
 
 Settings = dict[str, str]
 
 NULL = "null"
-_NEWEST_VERSION = 1
 
 
 def _spelled(value: Any) -> str:
@@ -50,7 +50,7 @@ def read_settings(path: Path) -> Settings:
         raise InputError(f"{path} is not plain, valid YAML{place}. {RESTORE}") from None
     if "format_version" not in settings:
         raise InputError(f"{path} has no format_version, so no run wrote it. Name a run's folder.")
-    check_version(path, config["format_version"], _NEWEST_VERSION, RESTORE)
+    check_version(path, config["format_version"], CONFIG_VERSION, RESTORE)
     if {settings.get(key, NULL) for key in ("task.id", "task.file")} == {NULL}:
         raise InputError(f"{path} has no task.id. {RESTORE}")
     return settings

@@ -1,13 +1,8 @@
 """Bodies as text such as `|033|124|`, and their colours, which are those of the GIFs."""
 
-import re
-
 import numpy as np
 
 import evogym_physics as ep
-
-BODY_EXAMPLE = "a body such as |033|124|"
-_BODY = re.compile(r"\|([0-6]+\|)+")
 
 NAMES = {
     ep.RIGID: "rigid",
@@ -18,10 +13,6 @@ NAMES = {
     ep.CONTRACTILE: "contractile",
 }
 COLOURS = {ep.EMPTY: (255, 255, 255)} | ep.VOXEL_COLORS
-
-
-def is_body(text: str) -> bool:
-    return bool(_BODY.fullmatch(text)) and len(set(map(len, text[1:-1].split("|")))) == 1
 
 
 def body_grid(body: str) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""The generation loop, checkpoints and the run folder."""
+"""Running a search: its generations, budgets, checkpoints and final, on one host or several."""

@@ -3,7 +3,7 @@
 from evogym_search.config import PACED_BUDGETS, Config
 from evogym_search.run.state import SearchState
 
-INTERRUPTED, EXHAUSTED = "interrupted", "exhausted"
+EXHAUSTED = "exhausted"
 _MOST_IDLE_GENERATIONS = 200
 
 
@@ -45,5 +45,4 @@ def are_shortcuts_over(config: Config, state: SearchState) -> bool:
 
 
 def is_time_to_polish(config: Config, state: SearchState) -> bool:
-    used = _share_spent(config, state)
-    return config.polish.share > 0 and state.leaders is not None and used + config.polish.share >= 1
+    return config.polish.share > 0 and _share_spent(config, state) + config.polish.share >= 1

@@ -1,4 +1,4 @@
-"""The latest few states of a search, each a versioned .npz."""
+"""Saving all that a search needs to go on, and taking it back."""
 
 import json
 import logging
@@ -11,18 +11,11 @@ import jax
 import numpy as np
 
 from evogym_physics import InputError, storage
-from evogym_search.archives import read_archive, write_archive
 from evogym_search.config import BUDGETS, CHANGEABLE, first_difference, parse_config
-from evogym_search.run.experiment import Experiment
+from evogym_search.experiment.assembly import Experiment
+from evogym_search.files.checkpoints import CHECKPOINT_VERSION, newest_first, write_checkpoint
+from evogym_search.files.npz import read_tree
 from evogym_search.run.state import SearchState
-
-CHECKPOINT_VERSION = 1
-CHECKPOINTS_FOLDER = "checkpoints"
-KEPT = 3
-
-
-def _newest_first(run: Path) -> list[Path]:
-    return sorted((run / CHECKPOINTS_FOLDER).glob("generation_*.npz"), reverse=True)
 
 
 def _strategy_state(experiment: Experiment) -> dict[str, Any]:
@@ -43,22 +36,18 @@ def _strategy_state(experiment: Experiment) -> dict[str, Any]:
 
 
 def save_checkpoint(run: Path, experiment: Experiment, state: SearchState) -> None:
-    path = run / CHECKPOINTS_FOLDER / f"generation_{state.generations:010d}.npz"
-    polisher = experiment.polisher
     content = {
         "config": json.dumps(asdict(experiment.config)),
         "state": vars(state),
         "strategy": _strategy_state(experiment),
-        "polish": polisher and polisher.save(),
+        "polish": experiment.polisher and experiment.polisher.tuner.save(),
+        "learner": experiment.learner and experiment.learner.save(),
     }
-    write_archive(path, content, CHECKPOINT_VERSION)
-    # Newer names can only be damaged files that a resume passed over: they must not count.
-    for old in [other for other in _newest_first(run) if other <= path][KEPT:]:
-        old.unlink()
+    write_checkpoint(run, state.generations, content)
 
 
 def _restore(path: Path, experiment: Experiment) -> SearchState:
-    saved, config = read_archive(path, CHECKPOINT_VERSION), asdict(experiment.config)
+    saved, config = read_tree(path, CHECKPOINT_VERSION), asdict(experiment.config)
     try:
         settings, state = json.loads(str(saved["config"])), SearchState.restored(saved["state"])
     except (KeyError, TypeError, ValueError):
@@ -72,13 +61,15 @@ def _restore(path: Path, experiment: Experiment) -> SearchState:
         state.idle_generations = 0
     experiment.strategy.load(saved.get("strategy", {}))
     if experiment.polisher and settings["polish"] == config["polish"]:
-        experiment.polisher.load(saved.get("polish"))
+        experiment.polisher.tuner.load(saved.get("polish"))
+    if experiment.learner:
+        experiment.learner.load(saved.get("learner", {}))
     return state
 
 
 def load_checkpoint(run: Path, experiment: Experiment) -> SearchState | None:
     """The newest that can be read, or None if none was ever written. It loads the strategy too."""
-    paths = _newest_first(run)
+    paths = newest_first(run)
     for path in paths:
         try:
             return _restore(path, experiment)

@@ -6,110 +6,83 @@ knows nothing of how many there were.
 
 import hashlib
 import json
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
-from functools import partial
 from typing import Any
-from unittest import mock
 
 import jax
 import numpy as np
 
 import evogym_physics as ep
-from evogym_search import archives, trees
-from evogym_search.checks import check_number
+from evogym_search import trees
 from evogym_search.config import Distributed, parse_config
 from evogym_search.evaluation import Evaluation
+from evogym_search.experiment.scoring import Scorer, build_scorer
+from evogym_search.experiment.tasks import build_task
+from evogym_search.files import npz
+from evogym_search.files.inputs import Inputs
 from evogym_search.genes import Values
-from evogym_search.inputs import Inputs
-from evogym_search.judge import Judge, build_judge
+from evogym_search.run.links import Link, open_link
 from evogym_search.run.signals import on_stop_signals
-from evogym_search.tasks import build_task
 from evogym_search.user_code import code_digest
 
-_LOOPBACK = "127.0.0.1", "localhost"
-
-
-def _initialize_by_address(settings: Distributed) -> None:
-    host, _, port = str(settings.coordinator).rpartition(":")
-    if not (host and port.isdecimal()):
-        raise ep.InputError(
-            f"distributed.coordinator is {settings.coordinator!r}. Give process 0's HOST:PORT."
-        )
-    check_number("distributed.processes", settings.processes, 1, whole=True)
-    assert settings.processes is not None
-    check_number("distributed.process", settings.process, 0, settings.processes - 1, whole=True)
-    jax.distributed.initialize(
-        settings.coordinator,
-        settings.processes,
-        settings.process,
-        coordinator_bind_address=settings.coordinator,  # and not every interface
-        cluster_detection_method="deactivate",
-    )
-    pinned: Any = nullcontext()
-    if host in _LOOPBACK:  # JAX has no public way to keep Gloo from listening on the network
-        from jax._src.lib import _jax
-
-        on_loopback = partial(_jax.make_gloo_tcp_collectives, hostname="127.0.0.1")
-        pinned = mock.patch.object(_jax, "make_gloo_tcp_collectives", on_loopback)
-    with pinned:
-        jax.devices()
-
-
-def connect(settings: Distributed) -> None:
-    """Must come before anything else uses JAX."""
-    if settings == Distributed() or jax.distributed.is_initialized():
-        return
-    if settings.slurm and "SLURM_STEP_NODELIST" not in os.environ:
-        raise ep.InputError("distributed.slurm is true outside a Slurm step. Start it with srun.")
-    try:
-        if settings.slurm:
-            jax.distributed.initialize(cluster_detection_method="slurm")
-        else:
-            _initialize_by_address(settings)
-    except RuntimeError as error:
-        cause = str(error).partition("\n")[0]
-        raise ep.InputError(f"distributed: {cause} Check the addresses and counts.") from None
-    _exchange({})  # the first must come within 30 s of the others', and later ones can wait
+_link, _devices = Link(), 0  # of the run in hand
 
 
 def _exchange(message: dict[str, Any]) -> list[dict[str, Any]]:
     """Every process gives one, and gets them all."""
-    from jax.experimental.multihost_utils import process_allgather
-
-    data = np.frombuffer(archives.to_bytes(message), np.uint8)
-    lengths = process_allgather(np.int32(len(data)))
-    room = 1 << int(lengths.max()).bit_length()  # few sizes, so few compilations
-    gathered = process_allgather(np.pad(data, (0, room - len(data))))
-    return [
-        archives.from_bytes(row[:n].tobytes()) for row, n in zip(gathered, lengths, strict=True)
-    ]
+    try:
+        return list(map(npz.from_bytes, _link.gather(npz.to_bytes(message))))
+    except (EOFError, OSError):
+        raise ep.InputError("another process of this run has gone. Resume the run.") from None
 
 
-def _own_share(judge: Judge, request: dict[str, Any]) -> dict[str, Any]:
-    rows = np.array_split(np.arange(len(request["bodies"])), jax.process_count())[
-        jax.process_index()
-    ]
+@contextmanager
+def connected(settings: Distributed) -> Iterator[bool]:
+    """Gives whether this is process 0, which lets the others go at the end, however it comes."""
+    global _link, _devices
+    with ExitStack() as stack:
+        try:
+            _link = open_link(settings, stack)
+        except (EOFError, OSError, RuntimeError) as error:
+            cause = str(error).partition("\n")[0]
+            raise ep.InputError(f"distributed: {cause}. Check the addresses and counts.") from None
+        try:
+            # With JAX the first exchange must come within 30 s of the others'. Later ones can wait.
+            _devices = int(sum(m["own"] for m in _exchange({"own": jax.local_device_count()})))
+            yield _link.process == 0
+        finally:
+            if _link.process == 0:
+                with suppress(ep.InputError):
+                    _exchange({})
+            _link = Link()
+
+
+def device_count() -> int:
+    return _devices
+
+
+def _own_share(scorer: Scorer, request: dict[str, Any]) -> dict[str, Any]:
+    rows = np.array_split(np.arange(len(request["bodies"])), _link.processes)[_link.process]
     if len(rows) == 0:
         return {}
     bodies, params = trees.take((request["bodies"], request["params"]), rows)
     generation, in_full = int(request["generation"]), bool(request["in_full"])
     try:
-        return {"measures": judge.evaluate_generation(generation, bodies, params, in_full)}
+        return {"measures": scorer.evaluate_generation(generation, bodies, params, in_full)}
     except Exception as error:  # the others are waiting for an answer
-        return {"error": f"on process {jax.process_index()}: {type(error).__name__}: {error}"}
+        return {"error": f"on process {_link.process}: {type(error).__name__}: {error}"}
 
 
 def evaluate(
-    judge: Judge, generation: int, bodies: np.ndarray, params: Values, in_full: bool
+    scorer: Scorer, generation: int, bodies: np.ndarray, params: Values, in_full: bool
 ) -> Evaluation:
-    if jax.process_count() == 1:
-        return judge.evaluate_generation(generation, bodies, params, in_full)
+    if _link.processes == 1:
+        return scorer.evaluate_generation(generation, bodies, params, in_full)
     request = {"generation": generation, "bodies": bodies, "params": params, "in_full": in_full}
     _exchange(request)
-    replies = _exchange(_own_share(judge, request))
+    replies = _exchange(_own_share(scorer, request))
     for reply in replies:
         if "error" in reply:
             raise ep.InputError(str(reply["error"]))
@@ -118,34 +91,24 @@ def evaluate(
     return Evaluation(**joined, cases=tuple(Evaluation(**cases[str(i)]) for i in range(len(cases))))
 
 
-def _setup(judge: Judge) -> str:
+def _setup(scorer: Scorer) -> str:
     """What must be alike everywhere for scores to be."""
-    digests = [code_digest(source) for source in judge.config.code_sha256 or {}]
+    digests = [code_digest(source) for source in scorer.config.code_sha256 or {}]
     code = hashlib.sha256("".join(digests).encode()).hexdigest()[:8]
-    return f"the {judge.backend[0]} backend, and Python files of digest {code}"
+    return f"the {scorer.backend[0]} backend, and Python files of digest {code}"
 
 
-def share_run(judge: Judge, inputs: Inputs) -> None:
-    if jax.process_count() == 1:
+def share_run(scorer: Scorer, inputs: Inputs) -> None:
+    if _link.processes == 1:
         return
-    _exchange({"config": json.dumps(asdict(judge.config)), "inputs": inputs.as_tree()})
-    own = _setup(judge)
+    _exchange({"config": json.dumps(asdict(scorer.config)), "inputs": inputs.as_tree()})
+    own = _setup(scorer)
     for index, reply in enumerate(_exchange({"setup": own})):
         if reply["setup"] != own:
             raise ep.InputError(
                 f"process {index} has {reply['setup']}, and process 0 has {own}."
                 " Give every host the same install and files."
             )
-
-
-@contextmanager
-def leading() -> Iterator[None]:
-    """Lets the others go at the end, however it comes."""
-    try:
-        yield
-    finally:
-        if jax.process_count() > 1:
-            _exchange({})
 
 
 def follow() -> None:
@@ -157,10 +120,10 @@ def follow() -> None:
         with ep.use_precision(config.precision):
             try:
                 inputs = Inputs.from_tree(run.get("inputs", {}), "process 0")
-                judge = build_judge(config, inputs, *build_task(config, inputs))
-                setup = _setup(judge)
+                scorer = build_scorer(config, inputs, *build_task(config, inputs))
+                setup = _setup(scorer)
             except Exception as error:  # process 0 is waiting to hear
                 setup = f"failed ({error})"
             _exchange({"setup": setup})
             while request := _exchange({})[0]:
-                _exchange(_own_share(judge, request))
+                _exchange(_own_share(scorer, request))

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import evogym_physics as ep
-from evogym_search.composing import GROUPS
 from evogym_search.config import (
     BUDGETS,
     CHANGEABLE,
@@ -14,8 +13,9 @@ from evogym_search.config import (
     first_difference,
     parse_config,
 )
-from evogym_search.inputs import Inputs, read_inputs
-from evogym_search.run.folder import FolderInUseError
+from evogym_search.config.composing import GROUPS
+from evogym_search.files.folder import FolderInUseError
+from evogym_search.files.inputs import Inputs, read_inputs
 from evogym_search.user_code import code_digest, own_imported_code, with_absolute_files
 
 _FOLDERS_SEARCHED = 3  # above a run, for Python files that moved with it

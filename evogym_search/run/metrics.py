@@ -6,8 +6,8 @@ import numpy as np
 
 import evogym_physics as ep
 from evogym_search.evaluation import Evaluation
-from evogym_search.individuals import Candidates, Individuals
 from evogym_search.run.state import SearchState
+from evogym_search.strategies.individuals import Candidates, Individuals
 
 _FAILURES = [status for status in ep.Status if status >= ep.Status.UNSTABLE]
 

@@ -1,22 +1,17 @@
 """All that a search carries from one generation to the next, besides the strategy's own state."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
 
+import evogym_physics as ep
 from evogym_search import trees
-from evogym_search.individuals import Individuals
+from evogym_search.evaluation import Evaluation
+from evogym_search.strategies.individuals import Individuals
+from evogym_search.strategies.space import Genomes
 
-_COUNTS = (
-    "generations",
-    "individuals",
-    "episodes",
-    "env_steps",
-    "body_changed_at",
-    "idle_generations",
-)
 _GROUPS = "leaders", "recent", "last"
 
 
@@ -63,6 +58,24 @@ class SearchState:
     def best_reward(self) -> float:
         return np.nan if self.leaders is None else float(self.leaders.reward[0])
 
+    def numbered(self, genomes: Genomes, measures: Evaluation) -> Individuals:
+        """The robots of the generation in hand, with the next ids."""
+        ids = self.individuals + np.arange(len(measures.bodies))
+        born = np.full(len(ids), self.generations)
+        return Individuals(
+            ids, born, genomes, measures.bodies, measures.objectives, measures.reward
+        )
+
+    def record(
+        self, scored: Individuals, measures: Evaluation, learning_steps: int, leader_count: int
+    ) -> None:
+        is_simulated = measures.status != ep.Status.INVALID_BODY
+        self.note(scored, is_simulated, leader_count)
+        self.generations += 1
+        self.individuals += scored.size
+        self.episodes += int(is_simulated.sum()) * len(measures.cases)
+        self.env_steps += int(measures.steps.sum(dtype=np.int64)) + learning_steps
+
     def note(self, scored: Individuals, is_simulated: np.ndarray, leader_count: int) -> None:
         self._count_bodies(scored.bodies[is_simulated])
         if (ranked := scored.best(scored.size)) is None:
@@ -83,8 +96,8 @@ class SearchState:
 
     @staticmethod
     def restored(saved: dict[str, Any]) -> "SearchState":
-        fields: dict[str, Any] = {name: int(saved[name]) for name in _COUNTS}
-        fields |= {name: Individuals.restored(saved.get(name)) for name in _GROUPS}
+        known: dict[str, Any] = {name: Individuals.restored(saved.get(name)) for name in _GROUPS}
+        known |= {f.name: int(saved[f.name]) for f in fields(SearchState) if f.type is int}
         return SearchState(
-            **fields, seconds=float(saved["seconds"]), bodies_seen=saved["bodies_seen"]
+            **known, seconds=float(saved["seconds"]), bodies_seen=saved["bodies_seen"]
         )

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from evogym_search.evaluation import Evaluation
-from evogym_search.genome import GenomeSpace
-from evogym_search.individuals import Candidates, Individuals
+from evogym_search.strategies.individuals import Candidates, Individuals
+from evogym_search.strategies.space import GenomeSpace
 
 
 def tournament_winners(rng: Generator, ranked: int, count: int, size: int) -> np.ndarray:

@@ -8,9 +8,9 @@ from numpy.random import Generator
 import evogym_physics as ep
 from evogym_search import trees
 from evogym_search.evaluation import Evaluation
-from evogym_search.individuals import Candidates, Individuals
 from evogym_search.strategies.algorithms import Algorithm, losses_of, plain_algorithm
 from evogym_search.strategies.base import Strategy
+from evogym_search.strategies.individuals import Candidates, Individuals
 
 
 class Evosax(Strategy):

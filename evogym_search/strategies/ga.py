@@ -7,8 +7,8 @@ from numpy.random import Generator
 
 from evogym_search.checks import check_number
 from evogym_search.evaluation import Evaluation
-from evogym_search.individuals import Candidates, Individuals, join_candidates
 from evogym_search.strategies.base import Strategy, tournament_winners
+from evogym_search.strategies.individuals import Candidates, Individuals, join_candidates
 
 _PROGRESS = 0.01  # the share by which the best survivor must improve to count as progress
 _PATIENCE_GROWTH = 1.5  # with each restart, so that a long run still gets to dig deep

@@ -8,9 +8,9 @@ from numpy.random import Generator
 from evogym_search import trees
 from evogym_search.checks import check_number
 from evogym_search.evaluation import Evaluation
-from evogym_search.genome import Genomes
-from evogym_search.individuals import Candidates, Individuals, join_candidates
 from evogym_search.strategies.base import Strategy, tournament_winners
+from evogym_search.strategies.individuals import Candidates, Individuals, join_candidates
+from evogym_search.strategies.space import Genomes
 
 _LEAST_ROBOTS = 16  # of a generation, for each island
 _TOURNAMENT = 2

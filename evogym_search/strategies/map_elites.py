@@ -10,9 +10,9 @@ from numpy.random import Generator
 import evogym_physics as ep
 from evogym_search.checks import check_number
 from evogym_search.evaluation import Evaluation
-from evogym_search.individuals import Candidates, Individuals
 from evogym_search.strategies.base import Strategy, tournament_winners
 from evogym_search.strategies.descriptors import parse_descriptor
+from evogym_search.strategies.individuals import Candidates, Individuals
 
 
 class MapElites(Strategy):

@@ -2,27 +2,19 @@
 
 from typing import Any
 
+import moocore
 import numpy as np
 from numpy.random import Generator
 
 from evogym_search.checks import check_flag, check_number
 from evogym_search.evaluation import Evaluation
-from evogym_search.individuals import Candidates, Individuals, join_candidates
 from evogym_search.strategies.base import Strategy, tournament_winners
+from evogym_search.strategies.individuals import Candidates, Individuals, join_candidates
 
 
 def front_numbers(scores: np.ndarray) -> np.ndarray:
     """For (N, objectives): 0 for those that none dominates, 1 for the next front, and so on."""
-    is_no_worse = np.ones((len(scores),) * 2, bool)
-    for column in scores.T:
-        is_no_worse &= column[:, None] >= column
-    dominates = is_no_worse & ~is_no_worse.T
-    fronts, above = np.full(len(scores), -1), dominates.sum(axis=0)
-    while (fronts < 0).any():
-        is_next = (above == 0) & (fronts < 0)
-        fronts[is_next] = fronts.max() + 1
-        above = above - dominates[is_next].sum(axis=0)
-    return fronts
+    return moocore.pareto_rank(scores, maximise=True)
 
 
 def _room_around(scores: np.ndarray, fronts: np.ndarray) -> np.ndarray:

@@ -8,9 +8,9 @@ from numpy.random import Generator
 import evogym_physics as ep
 from evogym_search import genes, trees
 from evogym_search.checks import check_number
-from evogym_search.genome import Genomes
-from evogym_search.individuals import Candidates, Individuals
 from evogym_search.strategies.algorithms import plain_algorithm
+from evogym_search.strategies.individuals import Candidates, Individuals
+from evogym_search.strategies.space import Genomes
 
 
 class Tuner:
@@ -30,7 +30,7 @@ class Tuner:
         self, controller: genes.Genes, samples: int, algorithm: str, std: float, key: str
     ) -> None:
         check_number(f"{key}.samples", samples, 4, 2**20, whole=True)
-        self._genes, self._samples = controller, samples
+        self._genes, self.samples = controller, samples
         self._algorithm = plain_algorithm(
             algorithm, samples, genes.dimensions(controller), std, key
         )
@@ -65,7 +65,7 @@ class Tuner:
         if given is not None:
             vectors = np.concatenate([given[:, None], vectors[:, 1:]], axis=1)
         self._asked = rng, vectors, state
-        rows = np.repeat(np.arange(len(parents)), self._samples)
+        rows = np.repeat(np.arange(len(parents)), self.samples)
         params = genes.from_vectors(self._genes, vectors.reshape(len(rows), -1))
         return Candidates(
             {"body": trees.take(genomes["body"], rows), "controller": params},
@@ -75,13 +75,16 @@ class Tuner:
 
     def tell(self, scored: Individuals) -> None:
         rng, vectors, state = self._asked
-        fitness = scored.fitness.reshape(-1, self._samples)
+        fitness = scored.fitness.reshape(-1, self.samples)
         told = self._algorithm.tell(rng, vectors, fitness, state)
         self._state = trees.where(np.isfinite(fitness).any(axis=1), told, self._state)
-        best = scored.take(np.arange(len(fitness)) * self._samples + fitness.argmax(axis=1))
-        if self.best is not None:
-            best = trees.where(best.fitness > self.best.fitness, best, self.best)
-        self.best, self.rounds = best, self.rounds + 1
+        self.best, self.rounds = self.best_of(scored, self.best), self.rounds + 1
+
+    def best_of(self, scored: Individuals, earlier: Individuals | None) -> Individuals:
+        """For each body, the best of its samples, unless the earlier one is as good."""
+        winners = scored.fitness.reshape(-1, self.samples).argmax(axis=1)
+        best = scored.take(np.arange(len(winners)) * self.samples + winners)
+        return trees.where(best.fitness > earlier.fitness, best, earlier) if earlier else best
 
     def save(self) -> dict[str, Any] | None:
         if self.best is None:

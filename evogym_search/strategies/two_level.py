@@ -8,8 +8,8 @@ from numpy.random import Generator
 from evogym_search import genes, trees
 from evogym_search.checks import check_choice, check_number
 from evogym_search.evaluation import Evaluation
-from evogym_search.individuals import Candidates, Individuals
 from evogym_search.strategies.base import Strategy, tournament_winners
+from evogym_search.strategies.individuals import Candidates, Individuals
 from evogym_search.strategies.tuner import Tuner
 
 INHERITANCE = "none", "darwinian", "lamarckian"

@@ -16,7 +16,7 @@ import evogym_search as es
 from evogym_physics.tasks.scans import TerrainPoints
 from evogym_physics.tasks.view import ObjectView
 from evogym_search.controllers import built_in
-from evogym_search.judge import build_controller
+from evogym_search.experiment.scoring import build_controller
 from oracle.client import WORKER, Job, Result, write_job
 from oracle.interpreter import OracleError, evogym_python
 

@@ -93,7 +93,7 @@ def _keys(settings, prefix=""):
 
 
 def config_keys(choice):
-    from evogym_search.composing import compose
+    from evogym_search.config.composing import compose
 
     return set(
         _keys(compose([], "train") if choice == "train" else compose([choice] * bool(choice)))
@@ -102,7 +102,7 @@ def config_keys(choice):
 
 def all_config_keys():
     """Those of the default under "", and for each choice those that it adds."""
-    from evogym_search.composing import configs_folder
+    from evogym_search.config.composing import configs_folder
 
     usual = config_keys("")
     choices = [f"{p.parent.name}={p.stem}" for p in sorted(configs_folder().glob("*/*.yaml"))]

@@ -7,7 +7,10 @@ from pathlib import Path
 
 import pytest
 
+import evogym_search as es
+from evogym_search.user_code import load_function
 from released.surface import arguments_of, config_keys, flags_of
+from run_helpers import SMALL
 
 RECORDS = sorted(Path(__file__).parent.glob("*/surface.json"))
 
@@ -79,3 +82,12 @@ def test_every_choice_and_key_is_still_a_setting(released):
 def test_every_command_takes_its_flags(released):
     for command, flags in released["flags"].items():
         assert set(flags) <= set(flags_of(command)), command
+
+
+@pytest.mark.usefixtures("native")
+def test_settings_may_name_our_classes_by_their_released_modules(cli):
+    by_module = "controller._target_=evogym_search.controllers.oscillator.Oscillator"
+    assert cli(*SMALL, "generations=1", by_module, "run_dir=first").code == 0
+    assert cli("evaluate", "first").code == 0  # so it counts as built in
+    assert cli(*SMALL, "generations=1", "start_from=first", "run_dir=second").code == 0
+    assert load_function("_target_", "evogym_search.genome.GenomeSpace") is es.GenomeSpace

@@ -4,6 +4,9 @@ import os
 import signal
 import socket
 import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -11,7 +14,15 @@ import pytest
 # Importing it closes all log handlers. During a test, absl's would close pytest's stderr.
 import submitit  # noqa: F401
 
+from evogym_physics import InputError
+from evogym_search.config import Distributed
+from evogym_search.run.links import open_link
 from run_helpers import COMMAND, SMALL, outcome, summary, wait_for
+
+
+def free_address():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return f"127.0.0.1:{probe.getsockname()[1]}"
 
 
 def test_a_failed_job_hides_no_other_and_a_moved_sweep_is_extended_and_reported(cli):
@@ -79,10 +90,7 @@ def test_two_processes_with_two_devices_each_go_on_as_one_device_would(cli):
     settings = *SMALL, "population=37"
     assert cli(*settings, "generations=4", "run_dir=alone").code == 0
     assert cli(*settings, "generations=2", "run_dir=shared").code == 0
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
-    joining = f"distributed.coordinator={address}", "distributed.processes=2"
+    joining = f"distributed.coordinator={free_address()}", "distributed.processes=2"
     Path("elsewhere").mkdir()
     processes = [
         subprocess.Popen(
@@ -100,3 +108,60 @@ def test_two_processes_with_two_devices_each_go_on_as_one_device_would(cli):
     assert summary("shared")["devices"] == 4
     assert outcome("shared") == outcome("alone")
     assert not list(Path("elsewhere").iterdir())
+
+
+def gathered(address, processes, process):
+    with ExitStack() as stack:
+        link = open_link(Distributed(False, address, processes, process), stack)
+        return link.gather(bytes([process]) * 10**6 * process)
+
+
+def test_processes_may_start_in_any_order_and_hear_everyone_in_order():
+    address = free_address()
+    with ThreadPoolExecutor(3) as pool:
+        heard = list(pool.map(lambda process: gathered(address, 3, process), (2, 1, 0)))
+    assert heard == [[b"", b"\1" * 10**6, b"\2" * 2 * 10**6]] * 3
+
+
+def test_processes_that_disagree_on_their_count_are_refused():
+    address = free_address()
+    with ThreadPoolExecutor(1) as pool:
+        follower = pool.submit(gathered, address, 3, 1)
+        with pytest.raises(InputError, match="the same count"):
+            gathered(address, 2, 0)
+        assert isinstance(follower.exception(), EOFError | OSError)
+
+
+def test_a_coordinator_port_that_is_taken_is_named(cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        joining = "distributed.processes=2", "distributed.process=0"
+        result = cli(*SMALL, f"distributed.coordinator=127.0.0.1:{port}", *joining)
+    assert (result.code, str(port) in result.err) == (2, True)
+
+
+@pytest.mark.usefixtures("native")
+def test_processes_that_have_joined_by_jax_share_a_search(cli):
+    if not Path("/etc/hosts").exists() or not any(
+        line.startswith("127.") and socket.gethostname() in line.split()
+        for line in Path("/etc/hosts").read_text().splitlines()
+    ):
+        pytest.skip("JAX's collectives listen at this machine's name, which is not on loopback")
+    script = (
+        "import sys, jax\n_, address, rank, *settings = sys.argv\n"
+        "jax.distributed.initialize(address, 2, int(rank), coordinator_bind_address=address,"
+        " cluster_detection_method='deactivate')\n"
+        "from evogym_search.cli import main\nmain(settings)"
+    )
+    settings, address = (*SMALL, "generations=2"), free_address()
+    processes = [
+        subprocess.Popen([sys.executable, "-c", script, address, rank, *settings, "run_dir=shared"])
+        for rank in "01"
+    ]
+    try:
+        assert [process.wait(timeout=300) for process in processes] == [0, 0]
+    finally:
+        for process in processes:
+            process.kill()
+    assert cli(*settings, "run_dir=alone").code == 0
+    assert (summary("shared")["devices"], outcome("shared")) == (2, outcome("alone"))

@@ -7,7 +7,7 @@ import pytest
 
 import evogym_physics as ep
 import evogym_search as es
-from evogym_search.tasks import _lasting
+from evogym_search.experiment.tasks import _lasting
 from helpers import compilations, random_bodies
 
 pytestmark = pytest.mark.usefixtures("native")

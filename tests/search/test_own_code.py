@@ -11,8 +11,8 @@ import pytest
 
 import evogym_physics as ep
 import evogym_search as es
+from evogym_search.run.final import choose_champion
 from evogym_search.run.state import SearchState
-from evogym_search.run.trials import choose_champion
 from helpers import random_bodies
 from run_helpers import SMALL, outcome, rows, summary
 
@@ -164,9 +164,9 @@ def test_fresh_episodes_choose_the_champion_and_not_its_luck(cli):
         pair = leaders.take([0, 0])
         pair.genomes["controller"]["frequency"][0], pair.objectives[0] = 0, 99  # idle, but "lucky"
         state = SearchState(generations=4, leaders=pair._replace(ids=np.array([1, 2])))
-        assert choose_champion(experiment.judge, state, None).ids == [2]
+        assert choose_champion(experiment.scorer, state, None).ids == [2]
         config.champion.finalists = 1
-        assert choose_champion(experiment.judge, state, None).ids == [1]
+        assert choose_champion(experiment.scorer, state, None).ids == [1]
 
 
 TRAINING = "episode_steps=40", "training.rounds=5", "training.samples=8", "training.batch=2"

@@ -12,15 +12,15 @@ import pytest
 import evogym_physics as ep
 import evogym_search as es
 from evogym_search import trees
-from evogym_search.composing import compose, configs_folder
 from evogym_search.config import Cases, parse_config
-from evogym_search.inputs import Inputs, Robot
-from evogym_search.parts import build_part
+from evogym_search.config.building import build_part
+from evogym_search.config.composing import compose, configs_folder
+from evogym_search.experiment.assembly import build_experiment
+from evogym_search.experiment.seeds import Stream
+from evogym_search.files.inputs import Inputs, Robot
 from evogym_search.run import checkpoints, hosts
-from evogym_search.run.experiment import build_experiment
-from evogym_search.run.loop import run_generation
+from evogym_search.run.generation import run_generation
 from evogym_search.run.state import SearchState
-from evogym_search.seeds import Stream
 from evogym_search.strategies.algorithms import Algorithm, losses_of
 from evogym_search.strategies.pareto import front_numbers
 from helpers import PINCHED
@@ -77,7 +77,7 @@ def combinations():
 
 
 def generations(experiment, state, count, evaluate=None):
-    evaluate = evaluate or (lambda *robots: hosts.evaluate(experiment.judge, *robots))
+    evaluate = evaluate or (lambda *robots: hosts.evaluate(experiment.scorer, *robots))
     return [run_generation(experiment, state, evaluate)[:2] for _ in range(count)]
 
 
@@ -110,7 +110,7 @@ def test_the_contract(body, controller, strategy, tmp_path):
 def cheap_objective(generation, bodies, params, in_full=False):
     """Near a given body and given phases. A seventh of the episodes fail, in every known way."""
     wrong = np.sum(bodies != PINCHED, axis=(1, 2)) + abs(params["phase"] - 1).sum(axis=(1, 2)) / 2
-    blank = shared_experiment("direct", "oscillator").judge.blank_evaluation((5, 5))
+    blank = shared_experiment("direct", "oscillator").scorer.blank_evaluation((5, 5))
     measures = trees.take(blank, np.zeros(len(bodies), int))._replace(reward=-wrong, fitness=-wrong)
     measures.status[generation % 7 :: 7] = ep.Status.SUNK
     measures.fitness[3] = [np.nan, np.inf, -np.inf][generation % 3]
@@ -280,9 +280,9 @@ def test_a_valid_body_survives_encoding_and_the_way_through_a_vector(body):
 
 
 def actions_of(controller, params, **options):
-    judge = shared_experiment("direct", controller).judge
+    scorer = shared_experiment("direct", controller).scorer
     bodies = np.array([PINCHED] * trees.length(params))
-    return judge.evaluate(bodies, params, [es.Case(**options)], record_actions=True).actions
+    return scorer.evaluate(bodies, params, [es.Case(**options)], record_actions=True).actions
 
 
 def test_the_oscillator_and_the_knots_follow_their_formulas():
@@ -331,14 +331,60 @@ def test_controllers_with_other_settings_never_share_a_compilation():
 
 
 def test_the_final_has_mirrored_starts_and_the_held_out_ones_are_other_and_plain():
-    judge = shared_experiment("direct", "oscillator").judge
-    judge = replace(judge, config=replace(judge.config, cases=Cases(starts=2, mirror=True)))
+    scorer = shared_experiment("direct", "oscillator").scorer
+    scorer = replace(scorer, config=replace(scorer.config, cases=Cases(starts=2, mirror=True)))
     groups = (
-        judge.cases(0),
-        judge.cases(1),
-        *(judge.fresh_cases(s, 1, 2) for s in (Stream.FINAL, Stream.HELD_OUT)),
+        scorer.cases(0),
+        scorer.cases(1),
+        *(scorer.fresh_cases(s, 1, 2) for s in (Stream.FINAL, Stream.HELD_OUT)),
     )
     assert [[case.mirrored for case in cases] for cases in groups] == [[False, True] * 2] * 3 + [
         [False] * 2
     ]
     assert len({case.offset for cases in groups for case in cases}) == 8
+
+
+class Nudging:
+    """A learner that sets every phase to the number of generations that it has seen."""
+
+    seen = 0
+
+    def learn(self, rng, bodies, params):
+        self.seen += 1
+        return params | {"phase": np.full_like(params["phase"], self.seen)}, 100 * len(bodies)
+
+    def save(self):
+        return {"seen": self.seen}
+
+    def load(self, saved):
+        self.seen = int(saved["seen"])
+
+
+def test_what_a_learner_gives_is_scored_inherited_counted_and_saved(tmp_path):
+    def with_learner():
+        return replace(experiment_of("direct", "oscillator", "ga"), learner=Nudging())
+
+    experiment, state = with_learner(), SearchState()
+    _, scored, measures, _ = run_generation(
+        experiment, state, experiment.scorer.evaluate_generation
+    )
+    params = experiment.strategy.members().genomes["controller"]
+    assert np.all(params["phase"] == 1)
+    again = experiment.scorer.evaluate_generation(0, scored.bodies, scored.genomes["controller"], 0)
+    np.testing.assert_array_equal(again.reward, scored.reward)
+    assert state.env_steps == measures.steps.sum() + 800
+
+    checkpoints.save_checkpoint(tmp_path, experiment, state)
+    resumed = with_learner()
+    ((_, scored),) = generations(resumed, checkpoints.load_checkpoint(tmp_path, resumed), 1)
+    assert np.all(scored.genomes["controller"]["phase"] == 2)
+
+
+def test_fronts_agree_with_peeling_by_the_definition():
+    rng = np.random.default_rng(0)
+    for objectives in (1, 2, 3, 5):
+        scores = rng.integers(4, size=(60, objectives)).astype(float)  # with ties and twins
+        beats = (scores[:, None] >= scores).all(axis=2) & (scores[:, None] > scores).any(axis=2)
+        fronts = front_numbers(scores)
+        wanted = [fronts[beats[:, i]].max(initial=-1) + 1 for i in range(len(scores))]
+        np.testing.assert_array_equal(fronts, wanted)

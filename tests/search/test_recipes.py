@@ -12,13 +12,13 @@ import pytest
 import evogym_physics as ep
 import evogym_search as es
 from evogym_search import trees
-from evogym_search.composing import compose
 from evogym_search.config import Shortcuts, parse_config
-from evogym_search.inputs import Inputs, Robot
-from evogym_search.run.experiment import build_experiment
-from evogym_search.run.loop import run_generation
+from evogym_search.config.composing import compose
+from evogym_search.experiment.assembly import build_experiment
+from evogym_search.experiment.seeds import Stream
+from evogym_search.files.inputs import Inputs, Robot
+from evogym_search.run.generation import run_generation
 from evogym_search.run.state import SearchState
-from evogym_search.seeds import Stream
 from evogym_search.strategies import Islands
 from helpers import PINCHED, random_bodies
 from run_helpers import SMALL, rows, summary
@@ -37,20 +37,20 @@ def experiment_of(*choices, robot=None, **changes):
 
 
 def short_judge(controller, **changes):
-    return experiment_of(f"controller={controller}", episode_steps=40, **changes).judge
+    return experiment_of(f"controller={controller}", episode_steps=40, **changes).scorer
 
 
-def actions_of(judge, params, **case):
+def actions_of(scorer, params, **case):
     bodies = np.array([PINCHED] * trees.length(params))
-    return judge.evaluate(bodies, params, [es.Case(**case)], record_actions=True).actions
+    return scorer.evaluate(bodies, params, [es.Case(**case)], record_actions=True).actions
 
 
 @pytest.mark.parametrize("task", ep.TASK_IDS)
 def test_a_recipe_builds_keeps_a_given_robot_and_leaves_the_rules_alone(task):
     robot = Robot(PINCHED, ep.get_full_connectivity(PINCHED))
     evolving, given = experiment_of(f"task={task}"), experiment_of(f"task={task}", robot=robot)
-    assert evolving.judge.task is ep.get_task(task)
-    assert evolving.judge.constants == ep.evogym_physics_constants()
+    assert evolving.scorer.task is ep.get_task(task)
+    assert evolving.scorer.constants == ep.evogym_physics_constants()
     assert evolving.config.guard
     assert evolving.space.body.grid == ep.get_task(task).grid
     assert evolving.space.body.codes.max() <= ep.V_ACT
@@ -67,9 +67,9 @@ def test_the_command_line_wins_over_a_recipe():
 
 
 def test_the_papers_protocol_undoes_a_recipes_noise_and_shortcuts():
-    judge = experiment_of("task=Flipper-v0", "protocol=evogym").judge
-    assert not judge.cases_change
-    assert replace(judge.config.shortcuts, least_gain=0.1) == Shortcuts()
+    scorer = experiment_of("task=Flipper-v0", "protocol=evogym").scorer
+    assert not scorer.cases_change
+    assert replace(scorer.config.shortcuts, least_gain=0.1) == Shortcuts()
 
 
 def test_a_recipe_runs_resumes_and_scores_its_champion_in_full(cli):
@@ -101,55 +101,55 @@ def test_shortcuts_end_with_their_share_of_the_budget(cli):
 
 
 def test_the_last_steps_are_played_with_the_clock_of_the_whole_episode():
-    judge = short_judge("oscillator")
-    params, bodies = judge.controller.sample(3), random_bodies(3)
-    late = replace(judge, config=replace(judge.config, shortcuts=Shortcuts(last_steps=15)))
+    scorer = short_judge("oscillator")
+    params, bodies = scorer.controller.sample(3), random_bodies(3)
+    late = replace(scorer, config=replace(scorer.config, shortcuts=Shortcuts(last_steps=15)))
     ahead = params | {"phase": params["phase"] + 25 * params["frequency"][:, None, None]}
-    expected = judge.evaluate(bodies, ahead, [es.Case(max_steps=15)])
+    expected = scorer.evaluate(bodies, ahead, [es.Case(max_steps=15)])
     played = late.evaluate_generation(0, bodies, params, in_full=False)
     np.testing.assert_allclose(played.reward, expected.reward, atol=1e-9)
     assert played.steps.tolist() == [15] * 3
 
 
 def test_noise_changes_gravity_and_only_held_out_starts_move():
-    judge = short_judge("oscillator", cases={"noise": 1e-6})
-    chosen = [*judge.cases(0), *judge.cases(1), *judge.fresh_cases(Stream.FINAL, 1, 2)]
-    shares = {case.constants.gravity / judge.constants.gravity - 1 for case in chosen}
+    scorer = short_judge("oscillator", cases={"noise": 1e-6})
+    chosen = [*scorer.cases(0), *scorer.cases(1), *scorer.fresh_cases(Stream.FINAL, 1, 2)]
+    shares = {case.constants.gravity / scorer.constants.gravity - 1 for case in chosen}
     assert len(shares) == 4
     assert max(map(abs, shares)) <= 1e-6
     assert {case.offset for case in chosen} == {(0, 0)}
-    assert all(case.offset[0] for case in judge.fresh_cases(Stream.HELD_OUT, 1, 2))
-    assert judge.standard_cases() == [es.Case()]
+    assert all(case.offset[0] for case in scorer.fresh_cases(Stream.HELD_OUT, 1, 2))
+    assert scorer.standard_cases() == [es.Case()]
 
 
 def test_a_late_mutant_acts_as_its_parent_until_its_stage():
-    judge, rng = short_judge("stages"), np.random.default_rng(0)
-    parents = judge.controller.sample(16)
-    mutants = judge.controller.mutate_from(rng, parents, np.repeat([19, 20], 8))
-    differs = (actions_of(judge, parents) != actions_of(judge, mutants)).any(axis=(2, 3))
+    scorer, rng = short_judge("stages"), np.random.default_rng(0)
+    parents = scorer.controller.sample(16)
+    mutants = scorer.controller.mutate_from(rng, parents, np.repeat([19, 20], 8))
+    differs = (actions_of(scorer, parents) != actions_of(scorer, mutants)).any(axis=(2, 3))
     assert differs[:8, :20].any(axis=1).sum() >= 6
     assert not differs[8:, :20].any()
     assert differs[8:, 20:].any(axis=1).sum() >= 6
 
 
 def test_a_reflex_changes_the_action_only_past_its_threshold():
-    judge = short_judge("reflexes")
-    params = {name: np.zeros_like(values) for name, values in judge.controller.sample(1).items()}
+    scorer = short_judge("reflexes")
+    params = {name: np.zeros_like(values) for name, values in scorer.controller.sample(1).items()}
     falling_speed = 2  # after the time and the sideways speed
     params["sense"][0, 0], params["threshold"][0, 0], params["side"][0, 0] = falling_speed, -1, -9
     params["wave"][0, 0, 0] = 1
-    standing, falling = (actions_of(judge, params, offset=(0, y))[0, :, 0, 0] for y in (0, 2))
+    standing, falling = (actions_of(scorer, params, offset=(0, y))[0, :, 0, 0] for y in (0, 2))
     np.testing.assert_allclose(standing, 1.1)
     np.testing.assert_allclose(falling[[0, 10, 20, 39]], [1.1, 1.1, 1.6, 1.6])
 
 
 def test_a_steering_reflex_swaps_left_and_right():
-    judge = short_judge("steering")
-    params = trees.take(judge.controller.sample(1), [0, 0])
+    scorer = short_judge("steering")
+    params = trees.take(scorer.controller.sample(1), [0, 0])
     for name in ("sense", "threshold", "side", "tempo", "wave"):
         params[name][:] = 0
     params["side"][:, 0] = 1, -1  # of the time, which is negative in the episode's first half
-    plain, turned = actions_of(judge, params)[:, :20]
+    plain, turned = actions_of(scorer, params)[:, :20]
     np.testing.assert_allclose(turned, plain[..., ::-1], atol=1e-12)
     assert abs(turned - plain).max() > 0.5
 
@@ -188,7 +188,7 @@ def search_by(fitness_of, generations, **settings):
     experiment = experiment_of(episode_steps=40)
     context = {"space": experiment.space, "population": 64, "first_generation": 1}
     experiment = replace(experiment, strategy=Islands(**context, **settings))
-    blank, state = experiment.judge.blank_evaluation((5, 5)), SearchState()
+    blank, state = experiment.scorer.blank_evaluation((5, 5)), SearchState()
 
     def evaluate(generation, bodies, params, in_full):
         measures = trees.take(blank, np.zeros(len(bodies), int))

@@ -15,13 +15,13 @@ from PIL import Image
 
 from evogym_physics import InputError
 from evogym_search.cli.report import report
+from evogym_search.files.elites import read_archive
+from evogym_search.files.fitness_plot import plot_fitness
+from evogym_search.files.metrics import read_metrics
 from evogym_search.report import animations
-from evogym_search.report.archive import read_archive
 from evogym_search.report.archive_figure import mosaic
 from evogym_search.report.curves import fitness_curve
 from evogym_search.report.grouping import compare
-from evogym_search.report.metrics import read_metrics
-from evogym_search.report.plot import plot_fitness
 from evogym_search.report.runs import load_runs
 from evogym_search.report.voxels import COLOURS
 

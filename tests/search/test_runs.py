@@ -146,10 +146,10 @@ def test_a_stopped_run_ends_as_if_left_alone_and_keeps_others_out_while_it_lives
 def test_a_schedulers_signal_saves_and_then_reaches_its_own_handler(cli, monkeypatch, number):
     seen, evaluate = [], es.run.hosts.evaluate
 
-    def signalling(judge, generation, *robots):
+    def signalling(scorer, generation, *robots):
         if generation == 2:
             os.kill(os.getpid(), number)
-        return evaluate(judge, generation, *robots)
+        return evaluate(scorer, generation, *robots)
 
     monkeypatch.setattr(es.run.hosts, "evaluate", signalling)
     before = signal.signal(number, lambda *_: seen.append(summary("run")["generations"]))

@@ -9,9 +9,9 @@ import evogym_physics as ep
 import evogym_search as es
 from evogym_search.cli.hydra_app import for_each_config
 from evogym_search.config import parse_config
-from evogym_search.inputs import read_inputs
-from evogym_search.physics_settings import physics_constants, render_config
-from evogym_search.tasks import REWARDS, build_task
+from evogym_search.config.simulator import physics_constants, render_config
+from evogym_search.experiment.tasks import REWARDS, build_task
+from evogym_search.files.inputs import read_inputs
 from helpers import ground, world_with
 from run_helpers import SMALL, rows
 

@@ -12,13 +12,13 @@ from evogym_search import trees
 _REMEDY = "Give a file that evogym-search wrote."
 
 
-def write_archive(path: Path, tree: dict[str, Any], version: int) -> None:
+def write_tree(path: Path, tree: dict[str, Any], version: int) -> None:
     """The top-level entries keep their order."""
     arrays = {k: v for name, node in tree.items() for k, v in trees.flatten({name: node}).items()}
     storage.write_arrays(path, arrays | {"format_version": version})
 
 
-def read_archive(path: Path, version: int) -> dict[str, Any]:
+def read_tree(path: Path, version: int) -> dict[str, Any]:
     arrays = storage.read_arrays(path, _REMEDY)
     storage.check_version(path, arrays.pop("format_version", None), version, _REMEDY)
     try:

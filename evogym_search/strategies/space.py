@@ -10,7 +10,7 @@ import evogym_physics as ep
 from evogym_search import genes, trees
 from evogym_search.bodies import BodyEncoding
 from evogym_search.controllers import Controller
-from evogym_search.patches import Patches, half_planes
+from evogym_search.genes.patches import Patches, half_planes
 
 Genomes = dict[str, genes.Values]
 

@@ -10,11 +10,11 @@ import numpy as np
 
 import evogym_physics as ep
 from evogym_search import trees
-from evogym_search.archives import read_archive, write_archive
 from evogym_search.config import parse_config
+from evogym_search.files import names
+from evogym_search.files.npz import read_tree, write_tree
 
 CHAMPION_VERSION = 1
-CHAMPION_FILE = "champion.npz"
 
 _AS_JSON = ("held_out", "controller", "constants", "config")
 _AS_GROUP = ("params", "task_memory")
@@ -54,7 +54,7 @@ class Champion:
         documents = {name: getattr(self, name) for name in _AS_JSON}
         documents["world"] = self.world.to_json_dict()
         texts = {name: json.dumps(document) for name, document in documents.items()}
-        write_archive(Path(path), vars(self) | texts, CHAMPION_VERSION)
+        write_tree(Path(path), vars(self) | texts, CHAMPION_VERSION)
 
     def scene(self) -> ep.EvoWorld:
         """The world with the robot in it, named "robot" as in EvoGym's tasks."""
@@ -106,10 +106,10 @@ def _field(name: str, arrays: dict[str, Any], source: str) -> Any:
 
 def load_champion(path: str | Path) -> Champion:
     """Reads a champion.npz, or the one in a run folder. It runs none of the run's code."""
-    file = Path(path) / CHAMPION_FILE if Path(path).is_dir() else Path(path)
-    if not file.exists() and (file.parent / "config.yaml").exists():
+    file = Path(path) / names.CHAMPION if Path(path).is_dir() else Path(path)
+    if not file.exists() and (file.parent / names.CONFIG).exists():
         raise ep.InputError(f"the run in {file.parent} has no champion yet. Resume it first.")
-    arrays = read_archive(file, CHAMPION_VERSION)
+    arrays = read_tree(file, CHAMPION_VERSION)
     try:
         champion = Champion(**{f.name: _field(f.name, arrays, str(file)) for f in fields(Champion)})
         ep.check_body(champion.body, champion.connections, source=f"the body in {file}")
@@ -122,6 +122,6 @@ def load_champion(path: str | Path) -> Champion:
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise ep.InputError(
-            f"{file} is not a usable champion: {cause.rstrip('.')}. Give a run's {CHAMPION_FILE}."
+            f"{file} is not a usable champion: {cause.rstrip('.')}. Give a run's {names.CHAMPION}."
         ) from None
     return champion

@@ -10,6 +10,7 @@ class Stream(IntEnum):
     CASES = 1
     FINAL = 2  # choosing the champion
     HELD_OUT = 3
+    LEARNING = 4
 
 
 def generator(seed: int, stream: Stream, generation: int) -> np.random.Generator:

@@ -6,8 +6,8 @@ from typing import IO
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from evogym_search.report.metrics import read_metrics
-from evogym_search.report.style import COLOURS, figure_style, wrapped
+from evogym_search.files.figure_style import COLOURS, figure_style, wrapped
+from evogym_search.files.metrics import read_metrics
 
 _CURVES = {
     "best_fitness": ("best fitness", COLOURS[0], "-"),

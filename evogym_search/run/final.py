@@ -8,57 +8,53 @@ import numpy as np
 
 import evogym_physics as ep
 from evogym_search import trees
-from evogym_search.champion import Champion
 from evogym_search.evaluation import REDUCERS
+from evogym_search.experiment.scoring import Scorer
+from evogym_search.experiment.seeds import Stream
+from evogym_search.files.champion import Champion
+from evogym_search.files.summary import finite
 from evogym_search.genes import Values
-from evogym_search.individuals import Individuals
-from evogym_search.judge import Judge
 from evogym_search.run.state import SearchState, distinct
-from evogym_search.seeds import Stream
+from evogym_search.strategies.individuals import Individuals
 
 
-def finite(value: Any) -> float | None:
-    """JSON has no NaN."""
-    return float(value) if np.isfinite(value) else None
-
-
-def _finalists(judge: Judge, state: SearchState, members: Individuals | None) -> Individuals:
+def _finalists(scorer: Scorer, state: SearchState, members: Individuals | None) -> Individuals:
     assert state.leaders is not None
-    count, target = judge.config.champion.finalists, judge.config.target_reward
+    count, target = scorer.config.champion.finalists, scorer.config.target_reward
     finalists = state.leaders.take(slice(count))
-    if judge.cases_change and count > 1:  # the leaders of all time had the luckiest draws
+    if scorer.cases_change and count > 1:  # the leaders of all time had the luckiest draws
         finalists = distinct(finalists.joined(state.recent).joined(members), 4 * count)
     if target is not None and state.best_reward >= target:
         finalists = finalists.take(finalists.reward >= target)
     return finalists
 
 
-def choose_champion(judge: Judge, state: SearchState, members: Individuals | None) -> Individuals:
+def choose_champion(scorer: Scorer, state: SearchState, members: Individuals | None) -> Individuals:
     """The finalist with the best fitness over fresh episodes, where a refused one counts as bad."""
-    finalists = _finalists(judge, state, members)
+    finalists = _finalists(scorer, state, members)
     if finalists.size == 1:
         return finalists
-    standard = judge.standard_cases()
-    fresh = judge.fresh_cases(Stream.FINAL, state.generations - 1, judge.config.champion.starts)
-    measures = judge.evaluate(finalists.bodies, finalists.genomes["controller"], standard + fresh)
+    standard = scorer.standard_cases()
+    fresh = scorer.fresh_cases(Stream.FINAL, state.generations - 1, scorer.config.champion.starts)
+    measures = scorer.evaluate(finalists.bodies, finalists.genomes["controller"], standard + fresh)
     fitness = np.stack([case.objectives[:, 0] for case in measures.cases])
     is_scored = np.isfinite(fitness)
     fitness = np.where(is_scored, fitness, fitness.min(where=is_scored, initial=0))
-    reduce = REDUCERS[judge.config.cases.reducer]
-    by_start = fitness[len(standard) :].reshape(judge.config.champion.starts, -1, finalists.size)
+    reduce = REDUCERS[scorer.config.cases.reducer]
+    by_start = fitness[len(standard) :].reshape(scorer.config.champion.starts, -1, finalists.size)
     merit = reduce(by_start, axis=1).mean(axis=0)
     order = np.lexsort((-merit, ~is_scored[: len(standard)].all(axis=0)))
     return finalists.take(order[:1])
 
 
 def held_out_scores(
-    judge: Judge, body: np.ndarray, params: Values, generation: int, starts: int
+    scorer: Scorer, body: np.ndarray, params: Values, generation: int, starts: int
 ) -> dict[str, Any]:
     """Of the reward. An episode that is refused counts with what it had earned by then."""
     if starts == 0:
         return {"episodes": 0, "mean": None, "std": None, "worst": None, "refused": 0}
-    cases = judge.fresh_cases(Stream.HELD_OUT, generation, starts)
-    episodes = trees.join(*judge.evaluate(body[None], trees.take(params, None), cases).cases)
+    cases = scorer.fresh_cases(Stream.HELD_OUT, generation, starts)
+    episodes = trees.join(*scorer.evaluate(body[None], trees.take(params, None), cases).cases)
     return {
         "episodes": len(cases),
         "mean": finite(episodes.reward.mean()),
@@ -74,15 +70,19 @@ def _as_numpy(leaf: Any) -> np.ndarray:
 
 
 def record_champion(
-    judge: Judge, body: np.ndarray, params: Values, identity: tuple[int, int], last_generation: int
+    scorer: Scorer,
+    body: np.ndarray,
+    params: Values,
+    identity: tuple[int, int],
+    last_generation: int,
 ) -> Champion:
     """Runs the standard episode, through the very rollout that scores, for its actions.
 
     `identity` is the robot's id and generation.
     """
-    config, task, links = judge.config, judge.task, judge.cut_connections
-    cases = judge.standard_cases()[:1]
-    recorded = judge.evaluate(body[None], trees.take(params, None), cases, record_actions=True)
+    config, task, links = scorer.config, scorer.task, scorer.cut_connections
+    cases = scorer.standard_cases()[:1]
+    recorded = scorer.evaluate(body[None], trees.take(params, None), cases, record_actions=True)
     episode = trees.take(recorded.cases[0], 0)
     world_index, memory = task.draw(jax.random.key(0))
     return Champion(
@@ -94,7 +94,7 @@ def record_champion(
         id=identity[0],
         generation=identity[1],
         fitness=float(recorded.objectives[0, 0]),
-        held_out=held_out_scores(judge, body, params, last_generation, config.champion.held_out),
+        held_out=held_out_scores(scorer, body, params, last_generation, config.champion.held_out),
         steps=int(episode.steps),
         status=int(episode.status),
         finished=bool(episode.finished),
@@ -107,8 +107,8 @@ def record_champion(
         max_steps=task.max_steps,
         item=task.item or "",
         task_memory={name or "value": _as_numpy(a) for name, a in trees.flatten(memory).items()},
-        constants=judge.constants._asdict(),
-        backend=judge.backend[0],
+        constants=scorer.constants._asdict(),
+        backend=scorer.backend[0],
         precision=config.precision,
         config=asdict(config) | {"run_dir": None},
     )

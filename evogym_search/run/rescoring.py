@@ -3,14 +3,14 @@
 from typing import Any
 
 import evogym_physics as ep
-from evogym_search.champion import Champion
-from evogym_search.composing import compose
 from evogym_search.config import Config, parse_config
+from evogym_search.config.composing import compose
 from evogym_search.controllers import SENSING, built_in
-from evogym_search.inputs import Inputs, Robot
-from evogym_search.judge import build_controller, build_judge
-from evogym_search.run.trials import record_champion
-from evogym_search.tasks import build_task
+from evogym_search.experiment.scoring import build_controller, build_scorer
+from evogym_search.experiment.tasks import build_task
+from evogym_search.files.champion import Champion
+from evogym_search.files.inputs import Inputs, Robot
+from evogym_search.run.final import record_champion
 from evogym_search.user_code import errors_blamed_on
 
 _OF_THE_TASK = "world", "spawn", "episode_steps", "reward", "item"
@@ -61,7 +61,7 @@ def _configs(
     return original, config
 
 
-def retry(
+def rescore(
     champion: Champion, choices: list[str], changes: dict[str, Any], trust_code: bool
 ) -> Champion:
     """`choices` are Hydra's, such as physics=stiction."""
@@ -82,7 +82,9 @@ def retry(
                 f"this controller senses the item or the goals of {own_task.id}, which {task.id}"
                 " lacks. Choose a task that has them."
             )
-        judge = build_judge(config, inputs, task, robot, controller)
+        scorer = build_scorer(config, inputs, task, robot, controller)
         config.controller = champion.controller
         identity = champion.id, champion.generation
-        return record_champion(judge, champion.body, champion.params, identity, champion.generation)
+        return record_champion(
+            scorer, champion.body, champion.params, identity, champion.generation
+        )

@@ -10,7 +10,7 @@ import numpy as np
 import evogym_physics as ep
 from evogym_search.checks import check_pair
 from evogym_search.config import Config
-from evogym_search.inputs import Inputs, Robot
+from evogym_search.files.inputs import Inputs, Robot
 from evogym_search.user_code import errors_blamed_on, load_task_file
 
 # The rewards that `reward=` can name, and the benchmark task that each is taken from.

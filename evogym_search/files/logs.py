@@ -11,9 +11,8 @@ from typing import IO, Any
 import numpy as np
 
 import evogym_physics as ep
+from evogym_search.files import names
 from evogym_search.text import as_cell, body_text
-
-METRICS_FILE, INDIVIDUALS_FILE = "metrics.csv", "individuals.csv"
 
 Columns = Mapping[str, Any]
 
@@ -88,7 +87,8 @@ class Logs:
     """Opening them drops the rows from `generations` on, which are about to be run again."""
 
     def __init__(self, folder: Path, generations: int, tensorboard: bool) -> None:
-        self._metrics, self._individuals = folder / METRICS_FILE, folder / INDIVIDUALS_FILE
+        self._folder = folder
+        self._metrics, self._individuals = folder / names.METRICS, folder / names.INDIVIDUALS
         for path in self._existing():
             if generations == 0 or path.stat().st_size == 0:
                 path.unlink()
@@ -98,7 +98,7 @@ class Logs:
         if tensorboard:
             from tensorboardX import SummaryWriter
 
-            self._board = SummaryWriter(str(folder / "tensorboard"), purge_step=generations)
+            self._board = SummaryWriter(str(folder / names.TENSORBOARD), purge_step=generations)
 
     def _existing(self) -> list[Path]:
         return [path for path in (self._metrics, self._individuals) if path.exists()]
@@ -112,12 +112,15 @@ class Logs:
     def add_individuals(self, columns: Columns) -> None:
         append_rows(self._individuals, columns)
 
-    def sync(self) -> None:
+    def sync(self, tables: Mapping[str, Columns]) -> None:
+        """Puts all rows on the disk, and writes each of a strategy's tables anew."""
         for path in self._existing():
             with path.open("ab") as stream:
                 os.fsync(stream.fileno())
         if self._board:
             self._board.flush()
+        for name, columns in tables.items():
+            write_table(self._folder / f"{name}.csv", columns)
 
     def close(self) -> None:
         if self._board:

@@ -1,4 +1,4 @@
-"""archive.csv, as a grid over its first two descriptors."""
+"""archive.csv, the elites of MAP-Elites, as a grid over its first two descriptors."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from evogym_physics import InputError
-from evogym_search.report.voxels import BODY_EXAMPLE, is_body
-from evogym_search.tables import RESTORE, read_table
+from evogym_search.files.tables import RESTORE, read_table
+from evogym_search.text import BODY_EXAMPLE, is_body
 
 _MOST_BINS = 2048  # along one descriptor: a bin needs a pixel
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 import evogym_physics as ep
-from evogym_search.champion import Champion
+from evogym_search.files.champion import Champion
 
 
 def export(champion: Champion, folder: str | Path, *, force: bool = False) -> list[Path]:

@@ -23,7 +23,7 @@ GROUPS = *PARTS, "recipe", "task", "physics", "render", "protocol", "experiment"
 
 def configs_folder() -> Path:
     """Inside the package when it came from a wheel; beside it in a checkout."""
-    package = Path(__file__).resolve().parent
+    package = Path(__file__).resolve().parents[1]
     return package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
 
 

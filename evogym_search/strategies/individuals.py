@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evogym_search import trees
-from evogym_search.genome import Genomes
+from evogym_search.strategies.space import Genomes
 
 
 class Candidates(NamedTuple):

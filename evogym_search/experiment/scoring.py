@@ -10,6 +10,8 @@ from numpy.random import Generator
 
 import evogym_physics as ep
 from evogym_search.config import Config, Shortcuts
+from evogym_search.config.building import build_part, check_overrides
+from evogym_search.config.simulator import physics_constants
 from evogym_search.controllers import Controller
 from evogym_search.controllers.base import LateStart
 from evogym_search.evaluation import (
@@ -20,16 +22,14 @@ from evogym_search.evaluation import (
     jittered_cases,
     with_fitness,
 )
+from evogym_search.experiment.seeds import Stream, generator
+from evogym_search.files.inputs import Inputs, Robot
 from evogym_search.genes import Values
-from evogym_search.inputs import Inputs, Robot
-from evogym_search.parts import build_part, check_overrides
-from evogym_search.physics_settings import physics_constants
-from evogym_search.seeds import Stream, generator
 from evogym_search.user_code import load_hook
 
 
 @dataclass(frozen=True)
-class Judge:
+class Scorer:
     config: Config
     task: ep.Task
     controller: Controller
@@ -129,11 +129,11 @@ class Judge:
         self, generation: int, bodies: np.ndarray, params: Values, in_full: bool
     ) -> Evaluation:
         shortcuts = Shortcuts() if in_full else self.config.shortcuts
-        judge, steps = self, shortcuts.last_steps
+        scorer, steps = self, shortcuts.last_steps
         if steps is not None and steps < self.task.max_steps:
             late = LateStart(inner=self.controller, skipped=self.task.max_steps - steps)
-            judge = replace(self, controller=late)
-        return judge.evaluate(
+            scorer = replace(self, controller=late)
+        return scorer.evaluate(
             bodies,
             params,
             self.cases(generation),
@@ -164,17 +164,17 @@ def build_controller(settings: dict[str, Any], task: ep.Task) -> Controller:
     return controller
 
 
-def build_judge(
+def build_scorer(
     config: Config,
     inputs: Inputs,
     task: ep.Task,
     robot: Robot | None,
     controller: Controller | None = None,
-) -> Judge:
+) -> Scorer:
     constants = physics_constants(config.physics)
     task.choose_backend(config.backend, constants)  # refuses one that cannot run this
     has_cuts = robot and robot.connections.size < ep.get_full_connectivity(robot.body).size
-    judge = Judge(
+    scorer = Scorer(
         config,
         task,
         controller or build_controller(config.controller, task),
@@ -184,5 +184,5 @@ def build_judge(
         load_hook("fitness", config.fitness, "measures"),
         load_hook("cases.source", config.cases.source, "generation", "rng"),
     )
-    judge.cases(0)
-    return judge
+    scorer.cases(0)
+    return scorer

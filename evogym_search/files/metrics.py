@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from evogym_physics import InputError
-from evogym_search.report.voxels import BODY_EXAMPLE, is_body
-from evogym_search.tables import Table, read_table
+from evogym_search.files.tables import Table, read_table
+from evogym_search.text import BODY_EXAMPLE, is_body
 
 # By column, (generations,): float64, or str where a column holds text. Empty before the first row.
 Metrics = dict[str, np.ndarray]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,9 @@ import numpy as np
 import evogym_physics as ep
 from evogym_search import trees
 from evogym_search.config import Config
-from evogym_search.populations import Population, load_population
+from evogym_search.files import names
+from evogym_search.files.npz import read_tree, write_tree
+from evogym_search.files.population import Population, load_population
 
 INPUTS_VERSION = 1
 
@@ -76,3 +79,21 @@ def read_inputs(config: Config) -> Inputs:
         _valid_bodies(config.start_from) if config.start_from else None,
         _valid_bodies(config.cases.bodies).bodies if config.cases.bodies else None,
     )
+
+
+def save_inputs(folder: Path, inputs: Inputs) -> None:
+    """A copy, so that the run can be resumed after the originals have moved or changed."""
+    if not (folder / names.INPUTS).exists() and inputs.digest() is not None:
+        write_tree(folder / names.INPUTS, inputs.as_tree(), INPUTS_VERSION)
+
+
+def saved_inputs(folder: Path, config: Config) -> Inputs:
+    if (path := folder / names.INPUTS).exists():
+        return Inputs.from_tree(read_tree(path, INPUTS_VERSION), path)
+    inputs = read_inputs(config)  # it needs none, or was killed before it had made its copy
+    if inputs.digest() != config.inputs_sha256:
+        raise ep.InputError(
+            f"{folder} lacks {names.INPUTS}, and the files that it was made from have changed."
+            " Restore it, or start a new run."
+        )
+    return inputs

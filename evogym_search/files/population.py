@@ -10,14 +10,14 @@ import numpy as np
 
 import evogym_physics as ep
 from evogym_search import trees
-from evogym_search.archives import read_archive, write_archive
-from evogym_search.champion import CHAMPION_VERSION
+from evogym_search.files import names
+from evogym_search.files.champion import CHAMPION_VERSION
+from evogym_search.files.npz import read_tree, write_tree
+from evogym_search.files.tables import read_table
 from evogym_search.genes import Values
-from evogym_search.tables import read_table
 from evogym_search.text import natural_order
 
 POPULATION_VERSION = 1
-POPULATION_FILE, BATCHES_FOLDER = "population.npz", "controllers"
 
 _BODY_SUFFIXES = (".npz", ".npy", ".json", ".csv", ".tsv", ".txt")
 _BODY_TEXT = re.compile(r"(\|\d+)+\|")
@@ -40,7 +40,7 @@ class Population(NamedTuple):
         return self._asdict() | {"bodies": self.bodies.astype(np.int8), "controller": settings}
 
     def save(self, path: str | Path, **more: Any) -> None:
-        write_archive(Path(path), self.as_tree() | more, POPULATION_VERSION)
+        write_tree(Path(path), self.as_tree() | more, POPULATION_VERSION)
 
     @staticmethod
     def from_tree(tree: dict[str, Any], source: Any) -> "Population":
@@ -52,7 +52,7 @@ class Population(NamedTuple):
             controller = None if settings is None else dict(json.loads(str(settings)))
         except (KeyError, TypeError, ValueError):
             raise ep.InputError(
-                f"{source} is not a usable population. Give a run's {POPULATION_FILE}."
+                f"{source} is not a usable population. Give a run's {names.POPULATION}."
             ) from None
         return Population(
             **given | {"bodies": as_bodies(tree["bodies"], source)}, controller=controller
@@ -100,10 +100,10 @@ def _from_numpy(path: Path) -> Population | None:
     if ep.storage.read_start(path, 2) == b"PK":
         arrays = ep.storage.read_arrays(path, "Save the bodies with np.save or np.savez.")
         if {"format_version", "bodies"} <= set(arrays):
-            return Population.from_tree(read_archive(path, POPULATION_VERSION), path)
+            return Population.from_tree(read_tree(path, POPULATION_VERSION), path)
         if {"format_version", "body", "controller"} <= set(arrays):
             _one_robot(path)
-            champion = read_archive(path, CHAMPION_VERSION)
+            champion = read_tree(path, CHAMPION_VERSION)
             robot = {"bodies": champion["body"], "params": champion.get("params")}
             return Population.from_tree(
                 trees.take(robot, None) | {"controller": champion["controller"]}, path
@@ -157,12 +157,12 @@ def _joined(parts: Sequence[Population]) -> Population:
 
 
 def _from_folder(folder: Path) -> Population:
-    if (folder / POPULATION_FILE).is_file():
-        return load_population(folder / POPULATION_FILE)
-    if batches := sorted((folder / BATCHES_FOLDER).glob("batch_*.npz")):
+    if (folder / names.POPULATION).is_file():
+        return load_population(folder / names.POPULATION)
+    if batches := sorted((folder / names.BATCHES).glob("batch_*.npz")):
         return _joined([load_population(batch) for batch in batches])
-    if (folder / "config.yaml").exists():
-        raise ep.InputError(f"the run in {folder} has no {POPULATION_FILE} yet. Resume it first.")
+    if (folder / names.CONFIG).exists():
+        raise ep.InputError(f"the run in {folder} has no {names.POPULATION} yet. Resume it first.")
     folder = folder / "structure" if (folder / "structure").is_dir() else folder
     files = [
         path

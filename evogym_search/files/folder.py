@@ -1,10 +1,10 @@
-"""The run folder: making one, holding it, and the configuration and inputs that it keeps."""
+"""The run folder: making one, holding it, and the settings that it keeps."""
 
+import errno
 import logging
 import os
 import platform
 import re
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -13,18 +13,16 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from filelock import FileLock, Timeout
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from evogym_physics import InputError, storage
 from evogym_physics.storage import read_text
-from evogym_search.archives import read_archive, write_archive
 from evogym_search.config import CONFIG_VERSION
-from evogym_search.inputs import INPUTS_VERSION, Inputs
+from evogym_search.files import names
 
 DEFAULT_PARENT = Path("results/runs")
-CONFIG_FILE, INPUTS_FILE, ERROR_FILE = "config.yaml", "inputs.npz", "error.txt"
-_LOCK_FILE = ".lock"
 
 
 def dated_folder(name: str) -> Path:
@@ -47,10 +45,10 @@ def claim(run_dir: str | Path | None, name: str, own_file: str) -> Path:
         return dated_folder(name)
     folder = Path(run_dir)
     if folder.exists() and not (folder / own_file).exists():
-        names = [path.name for path in folder.iterdir()] if folder.is_dir() else [folder.name]
-        if CONFIG_FILE in names:
+        present = [path.name for path in folder.iterdir()] if folder.is_dir() else [folder.name]
+        if names.CONFIG in present:
             raise InputError(f"{folder} already holds a run. Give another run_dir.")
-        if any(name[0] != "." and name != ERROR_FILE for name in names):
+        if any(name[0] != "." and name != names.ERROR for name in present):
             raise InputError(
                 f"run_dir {folder} is not an empty folder. Give a new or an empty one."
             )
@@ -65,33 +63,42 @@ class FolderInUseError(InputError):
 @contextmanager
 def held(folder: Path) -> Iterator[None]:
     """Keeps other processes out. The system lets go of the lock even if this one is killed."""
-    with (folder / _LOCK_FILE).open("a+b") as stream:
-        try:
-            if sys.platform == "win32":
-                import msvcrt
+    path, holder = folder / names.LOCK, f" (process {os.getpid()} on {platform.node()})"
 
-                msvcrt.locking(stream.fileno(), msvcrt.LK_NBLCK, 1)
-            else:
-                import fcntl
+    def sign(descriptor: int) -> None:
+        os.write(descriptor, holder.encode())
 
-                fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError):
-            holder = ""
-            with suppress(OSError):
-                holder = (folder / _LOCK_FILE).read_text()
-            raise FolderInUseError(
-                f"another evogym-search is running in {folder}{holder}. Wait for it, or stop it."
-            ) from None
-        except OSError:
-            logging.getLogger("evogym_search").warning(
-                "%s is on a file system without locks: make sure that no other job uses it.", folder
-            )
-        stream.truncate(0)
-        stream.write(f" (process {os.getpid()} on {platform.node()})".encode())
-        stream.flush()
+    # A lock that is only a file's existence would outlive a kill.
+    lock = FileLock(path, blocking=False, fallback_to_soft=False, on_acquired=sign)
+    try:
+        lock.acquire()
+    except Timeout:
+        holder = ""
+        with suppress(OSError):
+            holder = path.read_text()
+        raise FolderInUseError(
+            f"another evogym-search is running in {folder}{holder}. Wait for it, or stop it."
+        ) from None
+    except OSError as error:
+        if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP):
+            raise
+        logging.getLogger("evogym_search").warning(
+            "%s is on a file system without locks: make sure that no other job uses it.", folder
+        )
+    try:
         for draft in folder.rglob(f".{'[0-9a-f]' * 32}.tmp"):  # of a write that a kill cut short
             draft.unlink()
         yield
+    finally:
+        lock.release()
+
+
+def has_results(folder: Path) -> bool:
+    """The first checkpoint comes before the second row of metrics."""
+    metrics = folder / names.METRICS
+    return (folder / names.CHAMPION).exists() or (
+        metrics.exists() and metrics.read_bytes().count(b"\n") > 2
+    )
 
 
 def save_settings(path: Path, settings: dict[str, Any]) -> None:
@@ -112,14 +119,3 @@ def load_settings(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not a run's configuration. Undo any edits to it.")
     storage.check_version(path, saved.get("format_version"), CONFIG_VERSION, "Give a run folder.")
     return saved
-
-
-def save_inputs(folder: Path, inputs: Inputs) -> None:
-    """A copy, so that the run can be resumed after the originals have moved or changed."""
-    if inputs.digest() is not None:
-        write_archive(folder / INPUTS_FILE, inputs.as_tree(), INPUTS_VERSION)
-
-
-def load_inputs(folder: Path) -> Inputs | None:
-    path = folder / INPUTS_FILE
-    return Inputs.from_tree(read_archive(path, INPUTS_VERSION), path) if path.exists() else None

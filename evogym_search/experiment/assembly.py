@@ -11,27 +11,33 @@ import evogym_physics as ep
 from evogym_search import trees
 from evogym_search.bodies import BodyEncoding, FixedBody
 from evogym_search.config import PACED_BUDGETS, Config
+from evogym_search.config.building import build_part, check_overrides
+from evogym_search.config.simulator import render_config
+from evogym_search.controllers import built_in
+from evogym_search.experiment.scoring import Scorer, build_scorer
+from evogym_search.experiment.tasks import body_grid, build_task
+from evogym_search.files.inputs import Inputs, Robot
+from evogym_search.files.population import Population
 from evogym_search.genes import Genes, Values
-from evogym_search.genome import Genomes, GenomeSpace
-from evogym_search.inputs import Inputs, Robot
-from evogym_search.judge import Judge, build_judge
-from evogym_search.parts import build_part, check_overrides
-from evogym_search.physics_settings import render_config
-from evogym_search.populations import Population
+from evogym_search.learners import Learner
 from evogym_search.strategies import Strategy
+from evogym_search.strategies.space import Genomes, GenomeSpace
 from evogym_search.strategies.tuner import Tuner
-from evogym_search.tasks import body_grid, build_task
+from evogym_search.strategies.tuning import Polish
 from evogym_search.user_code import load_hook
 
 
 @dataclass(frozen=True)
 class Experiment:
     config: Config
-    judge: Judge
+    scorer: Scorer
     space: GenomeSpace
     strategy: Strategy
-    polisher: Tuner | None
-    render: ep.RenderConfig
+    polisher: Polish | None = None  # takes the strategy's place at the end
+    render: ep.RenderConfig | None = None
+    learner: Learner | None = None
+
+    judge = property(lambda self: self.scorer)  # its released name
 
 
 def _fit(values: Values, genes: Genes) -> bool:
@@ -43,10 +49,9 @@ def inherited_params(config: Config, population: Population, genes: Genes) -> Va
     if not (population.params and config.inherit_controllers):
         return None
     theirs, ours = (population.controller or {}).get("_target_"), config.controller["_target_"]
-    if theirs != ours or not _fit(population.params, genes):
-        fault = (
-            f"are {theirs}, not {ours}" if theirs != ours else "were made for other sizes or senses"
-        )
+    is_alike = (built_in(theirs) or theirs) == (built_in(ours) or ours)
+    if not (is_alike and _fit(population.params, genes)):
+        fault = "were made for other sizes or senses" if is_alike else f"are {theirs}, not {ours}"
         raise ep.InputError(
             f"the controllers that come with the given bodies {fault}. Choose the same controller,"
             " settings and task, or give inherit_controllers=false."
@@ -85,12 +90,12 @@ def _founding_genomes(config: Config, founders: Population, space: GenomeSpace) 
     return {"body": own, "controller": params}
 
 
-def _space(config: Config, inputs: Inputs, judge: Judge, robot: Robot | None) -> GenomeSpace:
+def _space(config: Config, inputs: Inputs, scorer: Scorer, robot: Robot | None) -> GenomeSpace:
     valid = load_hook("valid", config.valid, "body")
-    body = _body(config, inputs, judge.task, robot)
-    space = GenomeSpace(body, judge.controller, valid, config.patch_share)
+    body = _body(config, inputs, scorer.task, robot)
+    space = GenomeSpace(body, scorer.controller, valid, config.patch_share)
     evolves = bool(space.genes["body"])
-    if evolves and judge.cut_connections is not None:
+    if evolves and scorer.cut_connections is not None:
         raise ep.InputError(
             f"the robot in {config.robot or config.world} leaves some neighbours unlinked, which"
             " an evolving body cannot. Use body=fixed, or save it without its connections."
@@ -108,13 +113,13 @@ def _space(config: Config, inputs: Inputs, judge: Judge, robot: Robot | None) ->
     return space
 
 
-def _strategy(config: Config, judge: Judge, space: GenomeSpace) -> Strategy:
+def _strategy(config: Config, scorer: Scorer, space: GenomeSpace) -> Strategy:
     context: dict[str, Any] = {"space": space, "population": config.population}
-    strategy = build_part("strategy", config.strategy, **context, cases_change=judge.cases_change)
+    strategy = build_part("strategy", config.strategy, **context, cases_change=scorer.cases_change)
     if not isinstance(strategy, Strategy):
         raise ep.InputError("strategy._target_ must be a subclass of evogym_search.Strategy.")
     check_overrides("strategy", strategy, Strategy, "ask", "tell", "save", "load")
-    objectives = judge.blank_evaluation(space.body.grid).objectives.shape[1]
+    objectives = scorer.blank_evaluation(space.body.grid).objectives.shape[1]
     if objectives > 1 and not strategy.takes_objectives:
         raise ep.InputError(
             f"fitness gives {objectives} objectives, and this strategy ranks by one."
@@ -129,10 +134,11 @@ def build_experiment(config: Config, inputs: Inputs) -> Experiment:
     if config.tensorboard and find_spec("tensorboardX") is None:
         raise ep.InputError("tensorboard=true needs an extra. Install evogym-search[tensorboard].")
     task, robot = build_task(config, inputs)
-    judge = build_judge(config, inputs, task, robot)
-    space = _space(config, inputs, judge, robot)
+    scorer = build_scorer(config, inputs, task, robot)
+    space = _space(config, inputs, scorer, robot)
     polish, polisher = config.polish, None
     if polish.share > 0:
         samples = max(4, config.population // polish.bodies // 2 * 2)
-        polisher = Tuner(space.genes["controller"], samples, polish.algorithm, polish.std, "polish")
-    return Experiment(config, judge, space, _strategy(config, judge, space), polisher, render)
+        tuner = Tuner(space.genes["controller"], samples, polish.algorithm, polish.std, "polish")
+        polisher = Polish(tuner, space=space, population=polish.bodies * samples)
+    return Experiment(config, scorer, space, _strategy(config, scorer, space), polisher, render)

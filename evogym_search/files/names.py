@@ -1,0 +1,10 @@
+"""What the files in the folder of a search, a training or a sweep are called."""
+
+CONFIG, INPUTS, CHECKPOINTS = "config.yaml", "inputs.npz", "checkpoints"
+METRICS, INDIVIDUALS, ELITES = "metrics.csv", "individuals.csv", "archive.csv"
+CHAMPION, POPULATION, SUMMARY = "champion.npz", "population.npz", "summary.json"
+GIF, PLOT, TENSORBOARD = "champion.gif", "fitness.png", "tensorboard"
+ERROR, LOCK, EXPORT, REPORT = "error.txt", ".lock", "export", "report.html"
+
+TRAINING, BATCHES, CONTROLLERS = "training.yaml", "controllers", "controllers.csv"
+SWEEP, STOP = "sweep.json", ".stop"

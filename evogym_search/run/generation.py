@@ -1,0 +1,92 @@
+"""One generation: the step that a search, its polish and train-controllers all repeat."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+import evogym_physics as ep
+from evogym_search import trees
+from evogym_search.evaluation import Evaluation
+from evogym_search.experiment.assembly import Experiment
+from evogym_search.experiment.seeds import Stream, generator
+from evogym_search.genes import Values
+from evogym_search.run.budget import are_shortcuts_over, is_time_to_polish
+from evogym_search.run.state import SearchState
+from evogym_search.strategies import Strategy
+from evogym_search.strategies.individuals import Candidates, Individuals
+from evogym_search.strategies.space import GenomeSpace
+
+# (generation, bodies, params, whether to play the episodes in full)
+Evaluator = Callable[[int, np.ndarray, Values, bool], Evaluation]
+
+
+class Generation(NamedTuple):
+    asked: Candidates
+    scored: Individuals
+    measures: Evaluation
+    phase: str  # search or polish
+
+
+def run_generation(experiment: Experiment, state: SearchState, evaluate: Evaluator) -> Generation:
+    """Ask, decode, learn, evaluate, tell, record."""
+    config, space, number = experiment.config, experiment.space, state.generations
+    strategy, phase = _strategy_in_turn(experiment, state)
+
+    asked = _checked(strategy.ask(generator(config.seed, Stream.STRATEGY, number)), space)
+
+    bodies = space.decode(asked.genomes)
+    allowed = bodies * space.is_allowed(bodies)[:, None, None]  # an empty body is not simulated
+
+    params, learning_steps = asked.genomes["controller"], 0
+    if experiment.learner:
+        rng = generator(config.seed, Stream.LEARNING, number)
+        params, learning_steps = experiment.learner.learn(rng, allowed, params)
+
+    in_full = are_shortcuts_over(config, state)
+    measures = evaluate(number, allowed, params, in_full)._replace(bodies=bodies)
+
+    scored = state.numbered(asked.genomes | {"controller": params}, measures)
+    strategy.tell(scored, measures)
+
+    leader_count = max(config.champion.finalists, config.polish.bodies)
+    state.record(scored, measures, learning_steps, leader_count)
+    if phase == "search":
+        state.last = scored if strategy.members() is None else None
+    return Generation(asked, scored, measures, phase)
+
+
+def _strategy_in_turn(experiment: Experiment, state: SearchState) -> tuple[Strategy, str]:
+    polisher = experiment.polisher
+    if polisher and state.leaders and is_time_to_polish(experiment.config, state):
+        # When the cases change, the leaders of all time are mostly those with the luckiest draws.
+        polisher.pool = (experiment.scorer.cases_change and state.recent) or state.leaders
+        return polisher, "polish"
+    if polisher:
+        polisher.tuner.best = None  # a longer budget takes a run back to searching
+    return experiment.strategy, "search"
+
+
+def _checked(asked: Candidates, space: GenomeSpace) -> Candidates:
+    """In the types that the genes declare, so that no strategy's habits cause a compilation."""
+    if not isinstance(asked, Candidates):
+        raise ep.InputError(f"`ask` gave a {type(asked).__name__}. Give evogym_search.Candidates.")
+    wanted = space.from_vectors(np.zeros((1, space.dimensions)))
+    shapes = {name: like.shape[1:] for name, like in trees.flatten(wanted).items()}
+    given = {name: np.shape(values) for name, values in trees.flatten(asked.genomes).items()}
+    count = next(iter(given.values()), ())[:1]
+    if given != {name: (*count, *shape) for name, shape in shapes.items()} or count in ((), (0,)):
+        raise ep.InputError(
+            f"`ask` gave genomes of shapes {given}. Give one or more, each of shapes {shapes}."
+        )
+    if (asked.parents is not None and (len(asked.parents),) != count) or (
+        np.shape(asked.operators) not in ((), count)
+    ):
+        raise ep.InputError(f"`ask` gave {count[0]} genomes. Give as many parents and operators.")
+    genomes = {
+        part: {
+            name: np.asarray(asked.genomes[part][name], like.dtype) for name, like in genes.items()
+        }
+        for part, genes in wanted.items()
+    }
+    return asked._replace(genomes=genomes)

@@ -1,0 +1,87 @@
+"""What a run leaves when it stops: its population, its champion, pictures and a summary."""
+
+import platform
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import evogym_physics as ep
+from evogym_search import trees
+from evogym_search.experiment.assembly import Experiment
+from evogym_search.files import names
+from evogym_search.files.champion import Champion
+from evogym_search.files.population import Population
+from evogym_search.files.summary import SUMMARY_VERSION, champion_scores, finite, save_summary
+from evogym_search.run import hosts
+from evogym_search.run.final import choose_champion, record_champion
+from evogym_search.run.state import SearchState, distinct
+
+
+def write_robots(experiment: Experiment, state: SearchState, folder: Path) -> Champion | None:
+    """Returns None if no episode succeeded."""
+    if state.leaders is None:
+        return None
+    winner = choose_champion(experiment.scorer, state, experiment.strategy.members())
+    others = experiment.strategy.members() or state.last
+    others = state.leaders.joined(others)
+    members = winner.joined(others.best(others.size))
+    members = distinct(members, members.size)
+    params, body_genes = members.genomes["controller"], members.genomes["body"]
+    settings, ids = experiment.config.controller, members.ids.astype(str)
+    population = Population(members.bodies, ids, params, settings, members.fitness, body_genes)
+    population.save(folder / names.POPULATION)
+
+    identity = int(winner.ids[0]), int(winner.generations[0])
+    robot = winner.bodies[0], trees.take(winner.genomes["controller"], 0)
+    champion = record_champion(experiment.scorer, *robot, identity, state.generations - 1)
+    champion.save(folder / names.CHAMPION)
+    return champion
+
+
+def write_pictures(experiment: Experiment, champion: Champion | None, folder: Path) -> None:
+    if not experiment.config.pictures:
+        return (folder / names.GIF).unlink(missing_ok=True)  # it would show an earlier champion
+    from evogym_search.files.fitness_plot import plot_fitness  # matplotlib is slow to import
+
+    if (folder / names.METRICS).exists():
+        with ep.storage.replacing(folder / names.PLOT) as stream:
+            plot_fitness(folder / names.METRICS, experiment.scorer.task.id, stream)
+    if champion is not None:
+        champion.render(folder / names.GIF, experiment.render)
+    return None
+
+
+def write_summary(
+    experiment: Experiment,
+    state: SearchState,
+    stopped_by: str,
+    champion: Champion | None,
+    folder: Path,
+) -> dict[str, Any]:
+    config, scorer = experiment.config, experiment.scorer
+    scores = champion and champion_scores(champion)
+    if champion and scores and scorer.case_bodies is not None:
+        robot = champion.body[None], trees.take(champion.params, None)
+        episodes = scorer.evaluate(*robot, scorer.standard_cases()).cases
+        scores["reward_by_body"] = [finite(episode.reward[0]) for episode in episodes]
+    packages = "evogym-search", "jax", "jaxlib", "evosax", "numpy"
+    summary = {
+        "format_version": SUMMARY_VERSION,
+        "task": scorer.task.id,
+        "seed": config.seed,
+        "champion": scores,
+        "generations": state.generations,
+        "episodes": state.episodes,
+        "env_steps": state.env_steps,
+        "distinct_bodies": len(state.bodies_seen),
+        "seconds": round(state.seconds, 3),
+        "stopped_by": stopped_by,
+        "guard": config.guard,
+        "backend": scorer.backend[0],
+        "backend_reason": scorer.backend[1],
+        "precision": config.precision,
+        "devices": hosts.device_count(),
+        "versions": {"python": platform.python_version()} | {p: version(p) for p in packages},
+    }
+    save_summary(folder, summary)
+    return summary
