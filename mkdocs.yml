@@ -55,6 +55,7 @@ nav:
       - docs/how-to/your-robot.md
       - docs/how-to/sweeps.md
       - docs/how-to/your-loop.md
+      - docs/how-to/batch.md
       - docs/how-to/migration.md
       - docs/how-to/gymnasium.md
       - docs/how-to/states.md
