@@ -40,8 +40,6 @@ def refuse_search_settings(keys: Iterable[str]) -> None:
 
 def parse_training(*layers: dict[str, Any]) -> tuple[Config, Training]:
     own = [layer["training"] for layer in layers if "training" in layer]
-    if not all(isinstance(layer, dict) for layer in own):
-        raise ep.InputError("training is a group of settings. Give one, as in training.rounds=20.")
     others = [{key: value for key, value in layer.items() if key != "training"} for layer in layers]
     config, training = parse_config(*others), parse_schema(Training, *own, prefix="training.")
     for name, most in ("rounds", 10**5), ("batch", 2**20), ("held_out", 10**4):

@@ -6,10 +6,10 @@ knows nothing of how many there were.
 
 import hashlib
 import json
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TypeVar
 
 import jax
 import numpy as np
@@ -27,6 +27,7 @@ from evogym_search.run.links import Link, open_link
 from evogym_search.run.signals import on_stop_signals
 from evogym_search.user_code import code_digest
 
+_Result = TypeVar("_Result")
 _link, _devices = Link(), 0  # of the run in hand
 
 
@@ -38,9 +39,8 @@ def _exchange(message: dict[str, Any]) -> list[dict[str, Any]]:
         raise ep.InputError("another process of this run has gone. Resume the run.") from None
 
 
-@contextmanager
-def connected(settings: Distributed) -> Iterator[bool]:
-    """Gives whether this is process 0, which lets the others go at the end, however it comes."""
+def lead_or_follow(settings: Distributed, search: Callable[[], _Result]) -> _Result | None:
+    """Process 0 calls `search`, and lets the others go at the end, however it comes."""
     global _link, _devices
     with ExitStack() as stack:
         try:
@@ -51,7 +51,7 @@ def connected(settings: Distributed) -> Iterator[bool]:
         try:
             # With JAX the first exchange must come within 30 s of the others'. Later ones can wait.
             _devices = int(sum(m["own"] for m in _exchange({"own": jax.local_device_count()})))
-            yield _link.process == 0
+            return _follow() if _link.process else search()  # type: ignore[func-returns-value]
         finally:
             if _link.process == 0:
                 with suppress(ep.InputError):
@@ -111,7 +111,7 @@ def share_run(scorer: Scorer, inputs: Inputs) -> None:
             )
 
 
-def follow() -> None:
+def _follow() -> None:
     """All that a process other than 0 does. Stopping is for process 0 to decide."""
     with on_stop_signals(lambda number: None):
         if not (run := _exchange({})[0]):

@@ -52,11 +52,7 @@ def write_pictures(experiment: Experiment, champion: Champion | None, folder: Pa
 
 
 def write_summary(
-    experiment: Experiment,
-    state: SearchState,
-    stopped_by: str,
-    champion: Champion | None,
-    folder: Path,
+    experiment: Experiment, state: SearchState, reason: str, champion: Champion | None, folder: Path
 ) -> dict[str, Any]:
     config, scorer = experiment.config, experiment.scorer
     scores = champion and champion_scores(champion)
@@ -75,7 +71,7 @@ def write_summary(
         "env_steps": state.env_steps,
         "distinct_bodies": len(state.bodies_seen),
         "seconds": round(state.seconds, 3),
-        "stopped_by": stopped_by,
+        "stopped_by": reason,
         "guard": config.guard,
         "backend": scorer.backend[0],
         "backend_reason": scorer.backend[1],

@@ -1,7 +1,7 @@
 """Starting a search in its folder, or continuing it, up to its results."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,11 +27,6 @@ class Run(NamedTuple):
     folder: Path
     champion: Champion | None  # None if no episode succeeded
     summary: dict[str, Any]  # as in summary.json
-
-
-@dataclass
-class _Joining:
-    distributed: Distributed = field(default_factory=Distributed)
 
 
 class Caller(NamedTuple):
@@ -94,46 +89,35 @@ def _carry_on(experiment: Experiment, inputs: Inputs, folder: Path, caller: Call
     return Run(folder, champion, summary)
 
 
-def _as_leader(distributed: Distributed, work: Callable[[], Run]) -> Run | None:
-    with hosts.connected(distributed) as is_leader:
-        return work() if is_leader else hosts.follow()  # type: ignore[func-returns-value]
+def _start(given: Config, caller: Caller) -> Run:
+    config, inputs = identity.pinned(given)
+    with ep.use_precision(config.precision), errors_blamed_on(config.code_sha256 or {}):
+        experiment = build_experiment(config, inputs)
+        with held(folder := claim(config.run_dir, experiment.scorer.task.id, names.CONFIG)):
+            config.run_dir = str(folder)
+            if (path := folder / names.CONFIG).exists():
+                saved = asdict(parse_config(load_settings(path)))
+                identity.check_same_run(saved, asdict(config), folder)
+                if saved["started_with"]:  # it goes on as `resume` left it
+                    found = identity.with_moved_code_found(saved, folder)
+                    experiment = build_experiment(parse_config(found), inputs)
+            return _carry_on(experiment, inputs, folder, caller)
+
+
+def _resume(folder: Path, changes: dict[str, Any], caller: Caller) -> Run:
+    saved = identity.with_moved_code_found(load_settings(folder / names.CONFIG), folder)
+    config = identity.changed_config(saved, changes)
+    blaming = errors_blamed_on(config.code_sha256 or {})
+    with ep.use_precision(config.precision), blaming, held(folder):
+        inputs = saved_inputs(folder, config)
+        return _carry_on(build_experiment(config, inputs), inputs, folder, caller)
 
 
 def start(config: Config, caller: Caller) -> Run | None:
-    """Starts a run, or continues the one with this very config in `run_dir`.
-
-    Processes other than 0 get None.
-    """
-
-    def work() -> Run:
-        fixed, inputs = identity.pinned(config)
-        with ep.use_precision(fixed.precision), errors_blamed_on(fixed.code_sha256 or {}):
-            experiment = build_experiment(fixed, inputs)
-            folder = claim(fixed.run_dir, experiment.scorer.task.id, names.CONFIG)
-            with held(folder):
-                fixed.run_dir = str(folder)
-                if (path := folder / names.CONFIG).exists():
-                    saved = parse_config(load_settings(path))
-                    identity.check_same_run(asdict(saved), asdict(fixed), folder)
-                    if saved.started_with:  # it goes on as `resume` left it
-                        found = identity.with_moved_code_found(asdict(saved), folder)
-                        experiment = build_experiment(parse_config(found), inputs)
-                return _carry_on(experiment, inputs, folder, caller)
-
-    return _as_leader(config.distributed, work)
+    """Starts a run, or continues the one with this very config in `run_dir`."""
+    return hosts.lead_or_follow(config.distributed, partial(_start, config, caller))
 
 
 def resume(folder: Path, changes: dict[str, Any], caller: Caller) -> Run | None:
-    def work() -> Run:
-        saved = load_settings(folder / names.CONFIG)
-        config = identity.changed_config(identity.with_moved_code_found(saved, folder), changes)
-        with (
-            ep.use_precision(config.precision),
-            errors_blamed_on(config.code_sha256 or {}),
-            held(folder),
-        ):
-            inputs = saved_inputs(folder, config)
-            return _carry_on(build_experiment(config, inputs), inputs, folder, caller)
-
-    joining = {key: value for key, value in changes.items() if key == "distributed"}
-    return _as_leader(parse_schema(_Joining, joining).distributed, work)
+    joining = parse_schema(Distributed, changes.get("distributed", {}), prefix="distributed.")
+    return hosts.lead_or_follow(joining, partial(_resume, folder, changes, caller))
