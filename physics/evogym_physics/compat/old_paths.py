@@ -11,6 +11,7 @@ _MODULES = {  # old: new
     "tasks.named": "compat.named",
 }
 _NAMES = {  # old: the module that holds it now
+    "tasks.episode.INSTABILITY_PENALTY": "tasks.member",
     "tasks.episode.pick": "engine.batching",
     "tasks.observations.get_relative_pos_obs": "compat.observations",
     "tasks.observations.get_vel_com_obs": "compat.observations",

@@ -42,7 +42,6 @@ class Packed:
     form: Form = field(metadata={"static": True})
 
 
-@jax.jit
 def pack(tree: Any) -> Packed:
     """A plan's prepared tables stay apart, since the kernel would be handed copies of slices."""
     leaves, structure = jax.tree.flatten_with_path(tree)

@@ -4,7 +4,7 @@ The call works on padded arrays, so all bodies of one shape share its compilatio
 """
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import jax
@@ -14,13 +14,13 @@ from jax import Array
 
 from evogym_physics.build.render_info import RenderInfo, render_info
 from evogym_physics.forking import refuse_if_forked
-from evogym_physics.gym.packing import Form, pack
+from evogym_physics.gym.packing import Form, Packed, pack
 from evogym_physics.tasks import episode
 from evogym_physics.tasks.batch import batch_on
 from evogym_physics.tasks.definition import Task
 from evogym_physics.tasks.episode import EpisodeState, Status
 from evogym_physics.tasks.member import Member
-from evogym_physics.tasks.staging import stage_for
+from evogym_physics.tasks.staging import Stage, stage_for
 from evogym_physics.threads import start_jax_for_stepping
 from evogym_physics.types import Motion
 
@@ -32,9 +32,12 @@ SEED_COUNT = 2**31 - 1
 Carried = list[Array]  # the members' EpisodeState, packed
 
 
-@partial(jax.jit, static_argnums=0)
-def _drawn_worlds(task: Task, seeds: Array) -> Array:
-    return jax.vmap(lambda seed: task.draw(jax.random.key(seed))[0])(seeds)
+@jax.jit
+def _prepare(stage: Stage, bodies: Array, seeds: Array) -> tuple[Packed, Packed, Array]:
+    """Members, first states and mask. Each stays in its seed's world, so no state holds tables."""
+    keys = jax.vmap(jax.random.key)(seeds)
+    batch = batch_on(stage, bodies, jax.vmap(stage.task.draw)(keys)[0])
+    return pack(batch.members), pack(batch.reset(keys)[1]), batch.observation_mask
 
 
 def _step_member(
@@ -58,6 +61,11 @@ def _compiled_step(members: Form, states: Form) -> Callable[..., tuple[Carried, 
     return jax.jit(step)
 
 
+def _on_host(form: Form, buffers: list[Array]) -> Any:
+    refuse_if_forked()
+    return form.unpack(list(map(np.asarray, buffers)))
+
+
 class Simulation:
     """One episode for each of the (N, H, W) bodies, which the caller has checked.
 
@@ -76,19 +84,10 @@ class Simulation:
         self._seeds = np.zeros(len(bodies), np.int32)
         self._all_carry_on = jax.device_put(np.full(len(bodies), CARRY_ON, np.int32))
         with jax.enable_x64(self._is_float64):
-            self._enter_worlds()
-            start = pack(self._batch.reset(jax.vmap(jax.random.key)(self._seeds))[1])
+            self._members, start, mask = _prepare(self._stage, bodies, self._seeds)
         self.carried, self._state_form = start.buffers, start.form
-        self._step = _compiled_step(self._tables.form, start.form)
-        self.observation_mask = np.asarray(self._batch.observation_mask)
-
-    def _enter_worlds(self) -> None:
-        """Puts each member into the world that its seed draws, so that a step carries no tables."""
-        self._worlds = np.zeros_like(self._seeds)
-        if self._stage.world_count > 1:
-            self._worlds = np.asarray(_drawn_worlds(self._stage.task, self._seeds))
-        self._batch = batch_on(self._stage, self._bodies, self._worlds)
-        self._tables = pack(self._batch.members)
+        self.observation_mask = np.asarray(mask)
+        self._step = _compiled_step(self._members.form, start.form)
         self._render_infos: dict[int, RenderInfo] = {}
 
     def step(self, cell_actions: np.ndarray, seeds: np.ndarray | None = None) -> np.ndarray:
@@ -102,32 +101,34 @@ class Simulation:
         with jax.enable_x64(self._is_float64):
             if seeds is not None and self._stage.world_count > 1:
                 self._seeds = np.where(seeds < 0, self._seeds, seeds)
-                self._enter_worlds()
+                self._members, *_ = _prepare(self._stage, self._bodies, self._seeds)
+                self._render_infos.clear()
             orders = self._all_carry_on if seeds is None else seeds
-            self.carried, rows = self._step(
-                self._tables.buffers, self.carried, cell_actions, orders
-            )
+            tables = self._members.buffers
+            self.carried, rows = self._step(tables, self.carried, cell_actions, orders)
         return np.asarray(rows, np.float64)
 
     def motion(self, carried: Carried) -> Motion:
         """Of NumPy arrays, (N, P, 2)."""
-        refuse_if_forked()
-        return self._state_form.unpack(list(map(np.asarray, carried))).motion
+        return _on_host(self._state_form, carried).motion
 
     def positions(self) -> np.ndarray:
         """(N, P, 2), the moving points."""
         return np.array(self.motion(self.carried).positions)
 
     def world_index(self, member: int) -> int:
-        return int(self._worlds[member])
+        return int(self._setting(member).world_index) if self._stage.world_count > 1 else 0
 
     def render_info(self, member: int) -> RenderInfo:
-        refuse_if_forked()
         if member not in self._render_infos:
-            task, setting = self._stage.task, jax.device_get(self._batch.members).at(member).setting
+            task, setting = self._stage.task, self._setting(member)
             with jax.enable_x64(self._is_float64):
                 robot = self._stage.cut_mesh or episode.robot_mesh(task, self._bodies[member])
             points = setting.robot_order[setting.plan.state.point_mask[setting.robot_order]]
             template, robot = task.templates[self.world_index(member)], jax.device_get(robot)
             self._render_infos[member] = render_info(template, robot, points, task.item)
         return self._render_infos[member]
+
+    def _setting(self, member: int) -> Any:
+        """A Setting of NumPy arrays."""
+        return _on_host(self._members.form, self._members.buffers).at(member).setting

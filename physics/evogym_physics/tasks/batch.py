@@ -152,7 +152,7 @@ def _restart(member: Member, key: Array, state: EpisodeState, is_due: Array) -> 
 @jax.jit
 def batch_on(stage: Stage, bodies: Array, worlds: Array | None = None) -> Batch:
     """`worlds` keeps the members in those of the task's worlds: one index for all, or N."""
-    if jnp.ndim(0 if worlds is None else worlds) == 0:
+    if worlds is None or worlds.ndim == 0:
         members = Stacked.of(partial(Member.on, stage, world_index=worlds), bodies)
     else:
         members = Stacked.of(partial(Member.on, stage), bodies, worlds)

@@ -79,11 +79,12 @@ def _with_tables(state: TaskState, tables: dict[str, Any]) -> TaskState:
 
 # These two work on padded arrays, so that all bodies of one shape share one compilation.
 @jax.jit
-def _reset(in_each_world: Stacked, key: Array) -> tuple[Array, TaskState]:
+def _reset(in_each_world: Stacked, key: Array) -> tuple[Array, Array, TaskState]:
     world_index, _ = in_each_world.at(0).task.draw(key)
     member = in_each_world.at(world_index)
     state = member.begin(key)
-    return member.observe(state), _task_state(member.setting.plan.state, state, world_index)
+    first = _task_state(member.setting.plan.state, state, world_index)
+    return member.observe(state), member.observation_mask(), first
 
 
 @partial(jax.jit, static_argnames="backend")
@@ -171,9 +172,9 @@ class Env:
 
         is_actuator = action_slots(self.body[None])[0]
         with jax.core.eval_context():  # so that an Env can be made inside a jitted function
-            batch = batch_on(stage, bodies, np.arange(len(bodies)))
-            self._in_each_world = batch.members
-            self._observed = jnp.asarray(np.flatnonzero(np.asarray(batch.observation_mask)[0]))
+            self._in_each_world = batch_on(stage, bodies, np.arange(len(bodies))).members
+            _, mask, _ = _reset(self._in_each_world, jax.random.key(0))
+            self._observed = jnp.asarray(np.flatnonzero(np.asarray(mask)))
             self._action_of_cell = jnp.asarray(np.maximum(np.cumsum(is_actuator) - 1, 0))
         self.n_actuators: int = int(is_actuator.sum())
         self.obs_dim: int = len(self._observed)
@@ -192,7 +193,7 @@ class Env:
         """The first observation and state. Only the random tasks use the key."""
         self._check_process()
         key = jax.random.key(0) if key is None else key
-        observation, state = _reset(self._in_each_world, key)
+        observation, _, state = _reset(self._in_each_world, key)
         if not isinstance(state.sim_state.masses, jax.core.Tracer):
             self._planned_tables = _tables_of(state.sim_state)
         return _take(observation, self._observed), state

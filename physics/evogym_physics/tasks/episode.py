@@ -1,4 +1,4 @@
-"""One episode of a task, as pure functions on padded arrays: what a Member is made of."""
+"""What an episode is made of, in padded arrays: its setting, its state, and views of them."""
 
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -16,10 +16,8 @@ from evogym_physics.build.mesh import Mesh
 from evogym_physics.build.rounding import for_jax
 from evogym_physics.build.template import ROBOT_ID
 from evogym_physics.constants import HIGHEST_ACTION, LOWEST_ACTION
-from evogym_physics.engine.backend import step
 from evogym_physics.engine.plan import Plan
 from evogym_physics.engine.springs import actuator_goals
-from evogym_physics.errors import InputError
 from evogym_physics.tasks.definition import Task
 from evogym_physics.tasks.mirror import Mirror
 from evogym_physics.tasks.scans import StaticColumns, TerrainPoints
@@ -27,8 +25,6 @@ from evogym_physics.tasks.view import ObjectView, View
 from evogym_physics.types import ActuatorInfo, Motion
 from evogym_physics.world.bodies import get_full_connectivity
 from evogym_physics.world.links import check_connections
-
-INSTABILITY_PENALTY = -3.0  # as in EvoGym, where a NaN action costs the same
 
 
 class Status(IntEnum):
@@ -38,7 +34,7 @@ class Status(IntEnum):
     TIME_LIMIT = 1
     END_RULE = 2  # one of the task's own: a finish line, a fall
     UNSTABLE = 3  # the robot folded onto itself; the step is dropped and costs 3
-    INVALID_BODY = 4  # in pieces, or without an actuator; the reward is NaN
+    INVALID_BODY = 4  # in pieces, or without an actuator; never stepped, and evaluated as NaN
     NON_FINITE = 5  # a NaN action or a blow-up; the step is dropped and costs 3
     SUNK = 6  # a corner sank deeper into another object than the limit that was asked for
     BUFFER_FULL = 7  # more contacts than the JAX backend has room for; the reward is NaN
@@ -112,21 +108,6 @@ def robot_mesh(task: Task, body: Array | np.ndarray) -> Mesh:
     return _compiled_dense_mesh(body, tuple(task.spawn))
 
 
-def begin(setting: Setting, memory: Any) -> EpisodeState:
-    state = setting.plan.state
-    return EpisodeState(
-        motion=Motion.of(state, setting.plan.constants),
-        steps=jnp.int32(0),
-        status=jnp.where(
-            setting.is_valid, jnp.int32(Status.RUNNING), jnp.int32(Status.INVALID_BODY)
-        ),
-        finished=jnp.array(False),
-        sink_depth=jnp.zeros((), state.positions.dtype),
-        memory=memory,
-        touching=jnp.zeros_like(state.point_mask),
-    )
-
-
 def view_of(setting: Setting, state: EpisodeState) -> View:
     initial, motion = setting.plan.state, state.motion
     positions, velocities, at_first = motion.positions, motion.velocities, initial.positions
@@ -159,64 +140,3 @@ def goals_for(setting: Setting, cell_actions: Array) -> Array:
     actions = jnp.clip(cell_actions.reshape(cells, -1), LOWEST_ACTION, HIGHEST_ACTION)
     actions = jnp.broadcast_to(actions, (cells, 2)).ravel()
     return actuator_goals(setting.plan.state.spring_init_rest_length, setting.actuators, actions)
-
-
-def advance(
-    task: Task,
-    setting: Setting,
-    limits: Limits,
-    state: EpisodeState,
-    actions: Array,
-    forces: Array | None,
-) -> tuple[EpisodeState, Array]:
-    """One control step and its reward. An episode that has ended is frozen, and earns 0."""
-    is_running, goals = ~state.done, goals_for(setting, actions)
-    moved, report = step(setting.plan, state.motion, goals, is_running, external_forces=forces)
-    is_dropped = report.unstable | report.non_finite | report.overflow
-
-    updated = state._replace(
-        motion=moved,
-        steps=state.steps + 1,
-        sink_depth=jnp.maximum(state.sink_depth, report.sink_depth),
-        touching=report.touching,
-    )
-    if task.memory is not None:
-        memory = task.memory.update(view_of(setting, updated))
-        updated = updated._replace(memory=select(is_dropped, state.memory, memory))
-    after = view_of(setting, updated)
-
-    reward = task.reward(view_of(setting, state), after)
-    has_ended = finished = jnp.array(False)
-    for rule in task.end_rules:
-        holds = rule.holds(after)
-        reward += rule.amount * holds
-        has_ended |= holds
-        finished |= holds & (rule.amount > 0)
-    if jnp.shape(reward) != ():
-        raise InputError(
-            f"the reward of task {task.id!r} has shape {jnp.shape(reward)}."
-            " Return one number from it, and one truth value from each end rule."
-        )
-
-    status = jnp.int32(Status.RUNNING)
-    for holds, outcome in (  # later entries win
-        (updated.steps >= limits.steps, Status.TIME_LIMIT),
-        (has_ended, Status.END_RULE),
-        (updated.sink_depth > limits.sink_depth, Status.SUNK),
-        (report.unstable, Status.UNSTABLE),
-        (report.overflow, Status.BUFFER_FULL),
-        (report.non_finite, Status.NON_FINITE),
-        (~is_dropped & ~jnp.isfinite(reward), Status.NON_FINITE),
-    ):
-        status = jnp.where(holds, jnp.int32(outcome), status)
-    reward = jnp.where(is_dropped, INSTABILITY_PENALTY, reward)
-    reward = jnp.where(status == Status.BUFFER_FULL, jnp.nan, reward)
-    updated = updated._replace(status=status, finished=finished & (status == Status.END_RULE))
-    return (
-        select(is_running, updated, state)._replace(motion=select(is_dropped, state.motion, moved)),
-        jnp.where(is_running, reward, 0).astype(moved.positions.dtype),
-    )
-
-
-def select(condition: Array, if_true: Any, if_false: Any) -> Any:
-    return jax.tree.map(lambda a, b: jnp.where(condition, a, b), if_true, if_false)

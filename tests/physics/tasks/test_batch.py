@@ -139,6 +139,26 @@ def test_a_jitter_is_an_offset_that_each_episode_draws():
     np.testing.assert_allclose(centres[1], alone.final_centre[0], rtol=0, atol=1e-12)
 
 
+def test_cut_links_and_an_action_for_each_axis_work_as_in_an_env():
+    body = np.array([[3, 6], [4, 3]])
+    links, action = ep.get_full_connectivity(body)[:, 1:], np.linspace(0.6, 1.6, 5)
+    env = ep.make("Walker-v0", body, links)
+    batch = ep.make_batch("Walker-v0", [body] * 2, connections=links)
+    observations, _ = play(batch, 0, ep.to_cell_actions(body, [[action] * 2]))
+    expected = env.step(env.reset()[1], action)[0]
+    np.testing.assert_allclose(observations[1, batch.observation_mask[1]], expected, atol=1e-12)
+
+
+def test_batches_can_be_made_under_vmap_from_traced_constants():
+    def speed(gravity):
+        constants = ep.evogym_physics_constants()._replace(gravity=gravity, viscous_drag=0.0)
+        batch = ep.make_batch("Walker-v0", [[[3]], [[4]]], constants=constants, jitter=0.5)
+        return play(batch, 0, np.ones((1, 2, 1, 1)))[0][:, 1]
+
+    speeds = jax.jit(jax.vmap(speed))(np.array([50.0, 110.0]))
+    np.testing.assert_allclose(speeds, -0.003 * np.array([[50, 50], [110, 110]]))
+
+
 def test_failures_are_statuses_for_traced_bodies():
     @jax.jit
     def statuses(bodies, actions):
@@ -157,12 +177,14 @@ def test_a_precision_holds_whatever_mode_jax_is_in(backend):
         ep.make_batch("Walker-v0", bodies, precision=precision, backend=backend)
         for precision in ("float32", "float64")
     )
+    play(single, 0, actions)
     rough = jax.jit(play)(single, jax.random.key(0), actions)[0]
     with jax.enable_x64(False):
         exact = play(double, 0, actions)[0]
         assert ep.make_batch("Walker-v0", bodies, backend=backend).precision == "float32"
         with pytest.raises(ep.InputError, match="use_precision"):
             jax.jit(lambda: double.reset())()
+    np.testing.assert_array_equal(exact, play(double, 0, actions.copy())[0])  # never rounded
     assert (rough.dtype, exact.dtype) == (np.float32, np.float64)
     np.testing.assert_allclose(rough[0, 2:], exact[0, 2:], atol=1e-3)
 
