@@ -190,7 +190,7 @@ def _key_at_fault(schema: type, layers: Iterable[dict[str, Any]]) -> str:
 def parse_schema(schema: type[_Schema], *layers: Any, prefix: str = "") -> _Schema:
     """Merges mappings, later ones winning, and refuses unknown keys and wrong types."""
     if not all(isinstance(layer, dict) for layer in layers):
-        raise ep.InputError(f"{prefix[:-1]} is a group of settings. Write {prefix}KEY=VALUE.")
+        raise ep.InputError(f"{prefix[:-1]}: a group of settings. Write {prefix}KEY=VALUE.")
     try:
         parsed: Any = OmegaConf.to_object(_merged(schema, layers))
     except (OmegaConfBaseException, TypeError) as error:
