@@ -15,7 +15,7 @@ from evogym_physics.build.instance import BuiltWorld, assemble_on_host
 from evogym_physics.build.render_info import RenderInfo, render_info
 from evogym_physics.constants import PhysicsConstants, evogym_physics_constants
 from evogym_physics.engine.backend import make_plan
-from evogym_physics.engine.batching import Stacked
+from evogym_physics.engine.batching import pick
 from evogym_physics.engine.stepping import full_state
 from evogym_physics.errors import InputError
 from evogym_physics.forking import refuse_if_forked
@@ -31,7 +31,8 @@ from evogym_physics.tasks.batch import batch_on
 from evogym_physics.tasks.catalogue import get_task
 from evogym_physics.tasks.definition import Task
 from evogym_physics.tasks.episode import EpisodeState, Status
-from evogym_physics.tasks.staging import stage_for
+from evogym_physics.tasks.member import Member
+from evogym_physics.tasks.staging import Stage, stage_for
 from evogym_physics.types import Motion, SimState
 from evogym_physics.world.bodies import check_body
 from evogym_physics.world.voxels import EMPTY
@@ -77,11 +78,17 @@ def _with_tables(state: TaskState, tables: dict[str, Any]) -> TaskState:
     return state._replace(sim_state=state.sim_state._replace(**tables))
 
 
-# These two work on padded arrays, so that all bodies of one shape share one compilation.
+# These three work on padded arrays, so that all bodies of one shape share one compilation.
 @jax.jit
-def _reset(in_each_world: Stacked, key: Array) -> tuple[Array, Array, TaskState]:
-    world_index, _ = in_each_world.at(0).task.draw(key)
-    member = in_each_world.at(world_index)
+def _in_each_world(stage: Stage, copies: Array) -> Member:
+    """As one tree, which an eager step takes in more quickly than a Stacked's two."""
+    return batch_on(stage, copies, jnp.arange(len(copies))).members.map(lambda member: member)
+
+
+@jax.jit
+def _reset(members: Member, key: Array) -> tuple[Array, Array, TaskState]:
+    world_index, _ = members.task.draw(key)
+    member = pick(members, world_index)
     state = member.begin(key)
     first = _task_state(member.setting.plan.state, state, world_index)
     return member.observe(state), member.observation_mask(), first
@@ -89,7 +96,7 @@ def _reset(in_each_world: Stacked, key: Array) -> tuple[Array, Array, TaskState]
 
 @partial(jax.jit, static_argnames="backend")
 def _step(
-    in_each_world: Stacked,
+    members: Member,
     backend: str,
     state: TaskState,
     cell_actions: Array,
@@ -98,7 +105,7 @@ def _step(
     constants: PhysicsConstants | None,
 ) -> tuple[Array, TaskState, Array]:
     """A state without its tables is stepped by the prepared plan. The next state has none."""
-    member = in_each_world.at(state.world_index)
+    member = pick(members, state.world_index)
     plan = member.setting.plan
     at_start = state.sim_state._replace(positions=plan.state.positions)
     if at_start.masses is None:
@@ -172,8 +179,8 @@ class Env:
 
         is_actuator = action_slots(self.body[None])[0]
         with jax.core.eval_context():  # so that an Env can be made inside a jitted function
-            self._in_each_world = batch_on(stage, bodies, np.arange(len(bodies))).members
-            _, mask, _ = _reset(self._in_each_world, jax.random.key(0))
+            self._members = _in_each_world(stage, bodies)
+            _, mask, _ = _reset(self._members, jax.random.key(0))
             self._observed = jnp.asarray(np.flatnonzero(np.asarray(mask)))
             self._action_of_cell = jnp.asarray(np.maximum(np.cumsum(is_actuator) - 1, 0))
         self.n_actuators: int = int(is_actuator.sum())
@@ -193,7 +200,7 @@ class Env:
         """The first observation and state. Only the random tasks use the key."""
         self._check_process()
         key = jax.random.key(0) if key is None else key
-        observation, _, state = _reset(self._in_each_world, key)
+        observation, _, state = _reset(self._members, key)
         if not isinstance(state.sim_state.masses, jax.core.Tracer):
             self._planned_tables = _tables_of(state.sim_state)
         return _take(observation, self._observed), state
@@ -234,7 +241,7 @@ class Env:
         if constants is None and all(tables[name] is self._planned_tables[name] for name in tables):
             state = _with_tables(state, _NO_TABLES)  # planning is a quarter of an eager step
         observation, state, reward = _step(
-            self._in_each_world,
+            self._members,
             backend,
             state,
             cell_actions,
