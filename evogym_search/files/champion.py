@@ -90,6 +90,7 @@ class Champion:
         config = config or ep.RenderConfig()
         step_time = self.constants["dt"] * ep.constants.PHYSICS_UPDATES_PER_STEP
         config = replace(config, sim_time_per_step=config.sim_time_per_step or step_time)
+        assert replay.positions is not None
         return ep.save_animation(replay.positions[0, : replay.steps[0] + 1], info, path, config)
 
 
