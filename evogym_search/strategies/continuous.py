@@ -1,5 +1,6 @@
 """Any evosax algorithm, over body and controller as one vector."""
 
+import logging
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,15 @@ from evogym_search.evaluation import Evaluation
 from evogym_search.strategies.algorithms import Algorithm, losses_of, plain_algorithm
 from evogym_search.strategies.base import Strategy
 from evogym_search.strategies.individuals import Candidates, Individuals
+
+# On a genome of the usual size these do about as well as random search, unless set as advised.
+_WEAK = {
+    "SimpleGA": "it moves every number by std in every child. Give strategy.std=0.1",
+    "DiffusionEvolution": "its weights vanish in so many dimensions. Give"
+    " +strategy.options.num_latent_dims=2, and +strategy.options.num_generations as in the run",
+    "GESMR_GA": "it moves every number in every child. Try strategy=ga",
+    "iAMaLGaM_Full": "its spread starts at 1 or more, whatever std is. Try CMA_ES",
+}
 
 
 class Evosax(Strategy):
@@ -43,6 +53,10 @@ class Evosax(Strategy):
             if options or params
             else plain_algorithm(*basics, "strategy")
         )
+        name = self._algorithm.name
+        is_mended = std <= 0.1 if name == "SimpleGA" else "num_latent_dims" in (options or {})
+        if name in _WEAK and not is_mended:
+            logging.getLogger("evogym_search").warning("%s is weak here: %s.", name, _WEAK[name])
         self._state: Any = None
         self._parent = -1
         self._asked: tuple[Generator, np.ndarray, Any]

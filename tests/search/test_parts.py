@@ -223,19 +223,42 @@ def test_evosax_sees_finite_distinct_losses_with_failures_last():
 def evosax_names():
     from evosax.algorithms import algorithms
 
-    return list(algorithms) if os.environ.get("EVOGYM_ALL_COMBINATIONS") else ["PSO", "MA_ES"]
+    return (
+        list(algorithms)
+        if os.environ.get("EVOGYM_ALL_COMBINATIONS")
+        else ["PSO", "MA_ES", "SimpleGA"]
+    )
+
+
+def beats_random_search(experiment):
+    generations(experiment, state := SearchState(), 60, cheap_objective)
+    return state.best_fitness > best_of("random")
 
 
 @pytest.mark.parametrize("name", evosax_names())
-def test_an_evosax_algorithm_improves_or_is_refused(name):
+def test_an_evosax_algorithm_improves_or_says_why_it_will_not(name, caplog):
     try:
         experiment = experiment_of("direct", "oscillator", "snes", 32, algorithm=name)
     except ep.InputError:
         with pytest.raises(ep.InputError, match=f"{name} is not offered"):
             Algorithm(name, 32, 10, 1.0)
         return
-    generations(experiment, state := SearchState(), 60, cheap_objective)
-    assert state.best_fitness > best_of("random")
+    assert beats_random_search(experiment) != (f"{name} is weak" in caplog.text)
+
+
+@pytest.mark.parametrize(
+    "advice",
+    [
+        {"algorithm": "SimpleGA", "std": 0.1},
+        {
+            "algorithm": "DiffusionEvolution",
+            "options": {"num_latent_dims": 2, "num_generations": 60},
+        },
+    ],
+)
+def test_the_advice_for_a_weak_algorithm_works(advice, caplog):
+    assert beats_random_search(experiment_of("direct", "oscillator", "snes", 32, **advice))
+    assert "is weak" not in caplog.text
 
 
 @pytest.mark.parametrize(
