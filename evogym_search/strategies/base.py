@@ -77,7 +77,7 @@ class Strategy:
 
 
 class RandomSearch(Strategy):
-    """The baseline."""
+    """New random robots in every generation: the baseline."""
 
     takes_objectives = True
     _has_begun = False

@@ -10,7 +10,7 @@ from evogym_search.strategies.space import Genomes
 
 
 class Candidates(NamedTuple):
-    """What `ask` gives. The last two go to individuals.csv."""
+    """What a strategy's `ask` gives. `parents` and `operators` go to individuals.csv."""
 
     genomes: Genomes
     parents: Any = None  # for each, an id or a list of ids; negative ones mean none

@@ -60,7 +60,7 @@ class ActuatorInfo(NamedTuple):
 
 
 class PerAxisActuatorInfo(NamedTuple):
-    """The same with one action for each axis of a cell, which CONTRACTILE cells need."""
+    """An ActuatorInfo with an action for each axis of a cell, which CONTRACTILE cells need."""
 
     h_spring_pairs: Int[Array, "C 2"]  # a pair that names one spring twice is idle
     v_spring_pairs: Int[Array, "C 2"]

@@ -40,6 +40,6 @@ def set_per_axis_goals_compact(
     h_action_compact: ArrayLike,
     v_action_compact: ArrayLike,
 ) -> SimState:
-    """The same, with the entries in the order of `info`'s compact cell indices."""
+    """`set_per_axis_goals`, with the entries in the order of `info`'s compact cell indices."""
     pairs = info.h_compact_spring_pairs, info.v_compact_spring_pairs
     return _set_goals(state, *pairs, h_action_compact, v_action_compact)

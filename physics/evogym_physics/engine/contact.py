@@ -262,7 +262,7 @@ def resolve_static_collisions(
     static_collider_data: StaticColliderData,
     constants: PhysicsConstants,
 ) -> Array:
-    """The same between moving cells and static ones, whose corners push back too."""
+    """(P, 2) forces between moving cells and static ones, whose corners push back too."""
     candidates = search(
         from_pairs(positions), collision_data, static_collider_data, among_moving=False
     )

@@ -29,7 +29,7 @@ def action_slots(bodies: np.ndarray) -> np.ndarray:
 
 
 def to_cell_actions(body: ArrayLike, actions: ArrayLike) -> np.ndarray:
-    """(..., actuators) to (..., H, W, 2), as `evaluate_actions` takes them."""
+    """From EvoGym's actions, (..., actuators), to those of `evaluate_actions`, (..., H, W, 2)."""
     is_driven, values = driven_axes(body), np.asarray(actions, float)
     if values.shape[-1:] != (is_driven.sum(),):
         raise InputError(
@@ -42,7 +42,7 @@ def to_cell_actions(body: ArrayLike, actions: ArrayLike) -> np.ndarray:
 
 
 def from_cell_actions(body: ArrayLike, cell_actions: ArrayLike) -> np.ndarray:
-    """(T, H, W) or (T, H, W, 2) to (T, actuators)."""
+    """From actions on the grid, (T, H, W) or (T, H, W, 2), to EvoGym's, (T, actuators)."""
     is_driven, values = driven_axes(body), np.asarray(cell_actions, float)
     if values.shape[1:] not in (is_driven.shape, is_driven.shape[:2]):
         raise InputError(
