@@ -1,6 +1,6 @@
 """The schema of a run's configuration. configs/config.yaml has the defaults and their meaning."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from operator import attrgetter
 from pathlib import PurePath
@@ -189,7 +189,7 @@ def _key_at_fault(schema: type, layers: Iterable[dict[str, Any]]) -> str:
 
 def parse_schema(schema: type[_Schema], *layers: Any, prefix: str = "") -> _Schema:
     """Merges mappings, later ones winning, and refuses unknown keys and wrong types."""
-    if not all(isinstance(layer, dict) for layer in layers):
+    if prefix and not all(isinstance(layer, Mapping) for layer in layers):
         raise ep.InputError(f"{prefix[:-1]}: a group of settings. Write {prefix}KEY=VALUE.")
     try:
         parsed: Any = OmegaConf.to_object(_merged(schema, layers))

@@ -1,6 +1,5 @@
 """The run folder: making one, holding it, and the settings that it keeps."""
 
-import errno
 import logging
 import os
 import platform
@@ -79,9 +78,7 @@ def held(folder: Path) -> Iterator[None]:
         raise FolderInUseError(
             f"another evogym-search is running in {folder}{holder}. Wait for it, or stop it."
         ) from None
-    except OSError as error:
-        if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP):
-            raise
+    except OSError:
         logging.getLogger("evogym_search").warning(
             "%s is on a file system without locks: make sure that no other job uses it.", folder
         )

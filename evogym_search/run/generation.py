@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import jax
 import numpy as np
 
 import evogym_physics as ep
@@ -47,7 +48,7 @@ def run_generation(experiment: Experiment, state: SearchState, evaluate: Evaluat
     measures = evaluate(number, allowed, params, in_full)._replace(bodies=bodies)
 
     scored = state.numbered(asked.genomes | {"controller": params}, measures)
-    strategy.tell(scored, measures)
+    strategy.tell(*jax.tree.map(np.copy, (scored, measures)))  # which it may then alter
 
     leader_count = max(config.champion.finalists, config.polish.bodies)
     state.record(scored, measures, learning_steps, leader_count)

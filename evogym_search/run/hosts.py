@@ -45,13 +45,13 @@ def lead_or_follow(settings: Distributed, search: Callable[[], _Result]) -> _Res
     with ExitStack() as stack:
         try:
             _link = open_link(settings, stack)
-        except (EOFError, OSError, RuntimeError) as error:
+        except (OSError, RuntimeError) as error:
             cause = str(error).partition("\n")[0]
             raise ep.InputError(f"distributed: {cause}. Check the addresses and counts.") from None
         try:
             # With JAX the first exchange must come within 30 s of the others'. Later ones can wait.
             _devices = int(sum(m["own"] for m in _exchange({"own": jax.local_device_count()})))
-            return _follow() if _link.process else search()  # type: ignore[func-returns-value]
+            return follow() if _link.process else search()  # type: ignore[func-returns-value]
         finally:
             if _link.process == 0:
                 with suppress(ep.InputError):
@@ -111,7 +111,7 @@ def share_run(scorer: Scorer, inputs: Inputs) -> None:
             )
 
 
-def _follow() -> None:
+def follow() -> None:
     """All that a process other than 0 does. Stopping is for process 0 to decide."""
     with on_stop_signals(lambda number: None):
         if not (run := _exchange({})[0]):

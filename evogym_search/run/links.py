@@ -4,7 +4,7 @@ import os
 import socket
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from itertools import product
 from multiprocessing.connection import Connection
 from typing import NamedTuple
@@ -34,19 +34,32 @@ def _gather_by_jax(own: bytes) -> list[bytes]:
     return [row[:n].tobytes() for row, n in zip(gathered, lengths, strict=True)]
 
 
+def _connection(peer: socket.socket, stack: ExitStack) -> Connection:
+    peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    peer.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)  # notices a host that has died
+    peer.setblocking(True)
+    return stack.enter_context(Connection(peer.detach()))
+
+
 def _lead(address: tuple[str, int], count: int, stack: ExitStack) -> Link:
-    family = socket.getaddrinfo(*address)[0][0]
-    with socket.create_server(address, family=family, backlog=count) as server:
+    joined: dict[int, Connection] = {}
+    with socket.create_server(address, family=socket.getaddrinfo(*address)[0][0]) as server:
         server.settimeout(_SECONDS_TO_JOIN)
-        sockets = (server.accept()[0] for _ in range(1, count))
-        arrived = [stack.enter_context(Connection(peer.detach())) for peer in sockets]
-    by_name = {peer.recv_bytes(64): peer for peer in arrived}
-    if set(by_name) != set(wanted := [f"{i} of {count}".encode() for i in range(1, count)]):
-        raise ep.InputError("give each process its own distributed.process, and the same count.")
+        while len(joined) < count - 1:
+            try:
+                peer = _connection(server.accept()[0], stack)
+            except TimeoutError:
+                raise TimeoutError(f"only {len(joined) + 1} of {count} processes came") from None
+            try:
+                index, of = map(int, peer.recv_bytes(64).split() if peer.poll(5) else ())
+            except (EOFError, OSError, ValueError):  # none of ours, but a check of the port
+                continue
+            if of != count or joined.setdefault(index, peer) is not peer:
+                raise ep.InputError("give each its own distributed.process, and the same count.")
 
     def gather(own: bytes) -> list[bytes]:
-        messages = [own, *(by_name[name].recv_bytes() for name in wanted)]
-        for peer, message in product(arrived, messages):
+        messages = [own, *(joined[index].recv_bytes() for index in range(1, count))]
+        for peer, message in product(joined.values(), messages):
             peer.send_bytes(message)
         return messages
 
@@ -54,14 +67,16 @@ def _lead(address: tuple[str, int], count: int, stack: ExitStack) -> Link:
 
 
 def _follow(address: tuple[str, int], index: int, count: int, stack: ExitStack) -> Link:
-    for _ in range(_SECONDS_TO_JOIN):
-        with suppress(ConnectionRefusedError):  # process 0 may start last
-            leader = stack.enter_context(Connection(socket.create_connection(address).detach()))
+    deadline = time.monotonic() + _SECONDS_TO_JOIN
+    while True:
+        try:
+            leader = _connection(socket.create_connection(address, timeout=10), stack)
             break
-        time.sleep(1)
-    else:
-        raise TimeoutError("process 0 does not answer")
-    leader.send_bytes(f"{index} of {count}".encode())
+        except OSError:  # process 0 may start last
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(1)
+    leader.send_bytes(f"{index} {count}".encode())
 
     def gather(own: bytes) -> list[bytes]:
         leader.send_bytes(own)

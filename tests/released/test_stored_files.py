@@ -33,9 +33,11 @@ def test_a_run_opens_and_goes_on_as_it_would_have(cli, name):
     assert cli("resume", run, "generations=4").code == 0
     assert summary(run)["precision"] == "float64"
     assert rows(run / "individuals.csv")[: len(before)] == before
-    scores = "reward", "fitness", "status", "steps"  # contact lets rounding grow
-    added = rows(run / "individuals.csv", without=scores)[len(before) :]
-    assert added == rows(STORED / f"next/{name}.csv", without=scores)
+    now = rows(run / "individuals.csv")[len(before) :]
+    for row, then in zip(now, rows(STORED / f"next/{name}.csv"), strict=True):
+        for score in "reward", "fitness":  # contact lets another processor's rounding grow
+            assert float(row.pop(score)) == pytest.approx(float(then.pop(score)), abs=1e-3)
+        assert row == then
 
 
 def test_a_sweep_is_extended_and_reported(cli):

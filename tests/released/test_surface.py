@@ -91,3 +91,8 @@ def test_settings_may_name_our_classes_by_their_released_modules(cli):
     assert cli("evaluate", "first").code == 0  # so it counts as built in
     assert cli(*SMALL, "generations=1", "start_from=first", "run_dir=second").code == 0
     assert load_function("_target_", "evogym_search.genome.GenomeSpace") is es.GenomeSpace
+
+
+def test_an_old_module_path_is_the_module_itself():
+    assert import_module("evogym_search.run.folder") is import_module("evogym_search.files.folder")
+    assert es.judge.Judge is import_module("evogym_search.experiment.scoring").Scorer

@@ -123,6 +123,19 @@ def test_processes_may_start_in_any_order_and_hear_everyone_in_order():
     assert heard == [[b"", b"\1" * 10**6, b"\2" * 2 * 10**6]] * 3
 
 
+def test_a_check_of_the_port_takes_no_place_and_a_missing_process_is_counted(monkeypatch):
+    monkeypatch.setattr("evogym_search.run.links._SECONDS_TO_JOIN", 3)
+    host, port = (address := free_address()).split(":")
+    with ThreadPoolExecutor(2) as pool:
+        leader = pool.submit(gathered, address, 3, 0)
+        while not leader.done():
+            with socket.socket() as check:
+                if check.connect_ex((host, int(port))) == 0:
+                    break
+        pool.submit(gathered, address, 3, 1)
+        assert "only 2 of 3" in str(leader.exception())
+
+
 def test_processes_that_disagree_on_their_count_are_refused():
     address = free_address()
     with ThreadPoolExecutor(1) as pool:

@@ -411,3 +411,10 @@ def test_fronts_agree_with_peeling_by_the_definition():
         fronts = front_numbers(scores)
         wanted = [fronts[beats[:, i]].max(initial=-1) + 1 for i in range(len(scores))]
         np.testing.assert_array_equal(fronts, wanted)
+
+
+def test_a_strategy_that_alters_the_scores_it_is_told_does_not_alter_the_record():
+    experiment, state = experiment_of("direct", "oscillator", "random"), SearchState()
+    experiment.strategy.tell = lambda scored, _: np.negative(scored.fitness, out=scored.fitness)
+    ((_, scored),) = generations(experiment, state, 1)
+    assert state.best_fitness == scored.reward.max() > scored.reward.min()

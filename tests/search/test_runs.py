@@ -324,3 +324,12 @@ def test_a_run_stored_in_format_version_1_still_opens_and_resumes(cli):
     after = rows(run / "individuals.csv")
     assert after[:16] == before
     assert [0 <= int(row["parents"]) < 16 for row in after[16:]] == [True] * 8
+
+
+def test_a_file_system_without_locks_gets_a_warning(cli, monkeypatch, caplog):
+    def flock(*arguments):
+        raise OSError(524, "Unknown error")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", flock)
+    assert cli(*SMALL, "generations=1", "run_dir=run").code == 0
+    assert "without locks" in caplog.text

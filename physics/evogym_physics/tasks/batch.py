@@ -1,4 +1,4 @@
-"""Many bodies on one task, as pure functions. It is the one way to begin and step episodes."""
+"""Many bodies on one task, as pure functions. Every episode is stepped by such a Member."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -44,7 +44,7 @@ class Batch:
     backend: str = field(metadata={"static": True})
     precision: str = field(metadata={"static": True})
     bodies: Int[Array, "N H W"]
-    members: Stacked
+    members: Stacked = field(repr=False)
 
     @property
     def observation_mask(self) -> Bool[Array, "N size"]:
@@ -72,7 +72,7 @@ class Batch:
         observation. `state.status` says why it ended.
 
         Args:
-            state: from `reset`, `step` or `restart`.
+            state: from this batch's `reset`, `step` or `restart`: it belongs to these bodies.
             actions: (N, H, W), clipped to [0.6, 1.6] and ignored where there is no actuator. With
                 a last axis of 2, each cell has a horizontal and a vertical action.
         """
@@ -88,9 +88,10 @@ class Batch:
             state: from `step`, whose observations are the last of the episodes that ended.
             where: (N,) bool, the members to restart in place of those that are done.
         """
-        is_due = self._own(state).done if where is None else jnp.asarray(where, bool)
-        if is_due.shape != state.status.shape:
-            raise InputError(f"where has shape {is_due.shape}. Give {state.status.shape}.")
+        is_done = self._own(state).done
+        is_due = is_done if where is None else jnp.asarray(where)
+        if (is_due.shape, is_due.dtype) != (is_done.shape, bool):
+            raise InputError(f"where has shape {is_due.shape}. Give {len(is_done)} truth values.")
         return self._run(_restart, inputs.keys_for(key, len(self.bodies)), state, is_due)
 
     def map_views(self, function: Callable[..., Any], state: EpisodeState, *rows: Any) -> Any:

@@ -59,6 +59,8 @@ def as_key(key: Any) -> Array:
     """Typed JAX keys, from those, from raw ones, from a seed or from None."""
     if isinstance(key, int | np.integer | None):
         return jax.random.key(int(key or 0))
+    if isinstance(key, jax.Array) and key.ndim == 0 and jnp.issubdtype(key.dtype, jnp.integer):
+        return jax.random.key(key)  # a seed, under jit
     if isinstance(key, jax.Array) and jnp.issubdtype(key.dtype, jax.dtypes.prng_key):
         return key
     try:

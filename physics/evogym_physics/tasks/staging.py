@@ -109,11 +109,12 @@ def _limits(steps: Any, depth: Any) -> Limits:
     if not isinstance(steps, Integral) or steps < 1:
         raise InputError(f"max_steps is {steps!r}. Give a whole number of 1 or more.")
     try:
-        return Limits(
-            np.int32(min(int(steps), NO_LIMIT)), np.inf if depth is None else float(depth)
-        )
+        deepest = np.inf if depth is None else float(depth)
     except (TypeError, ValueError):
-        raise InputError(f"max_sink_depth is {depth!r}. Give a depth, or None.") from None
+        deepest = np.nan
+    if not deepest >= 0:
+        raise InputError(f"max_sink_depth is {depth!r}. Give a depth of 0 or more, or None.")
+    return Limits(np.int32(min(int(steps), NO_LIMIT)), deepest)
 
 
 def stage_for(

@@ -203,6 +203,7 @@ def test_a_precision_holds_whatever_mode_jax_is_in(backend):
         ({"jitter": -1}, "jitter is -1"),
         ({"max_steps": 2.5}, "max_steps is 2.5"),
         ({"max_sink_depth": "deep"}, "max_sink_depth is 'deep'"),
+        ({"max_sink_depth": np.nan}, "max_sink_depth is nan"),
         ({"precision": "half"}, "unknown precision"),
         ({"backend": "gpu"}, "unknown backend"),
     ],
@@ -223,6 +224,13 @@ def test_bad_calls_are_refused():
         (lambda: batch.reset(KEYS[:2]), "one key, or 3"),
         (lambda: batch.reset("seed"), "Give a seed"),
         (lambda: batch.restart(0, state, where=[True]), r"where has shape \(1,\)"),
+        (lambda: batch.restart(0, state, where=[0, 1, 2]), "3 truth values"),
     ):
         with pytest.raises(ep.InputError, match=message):
             call()
+
+
+def test_a_seed_may_be_traced():
+    batch = ep.make_batch("Walker-v0", BODIES, jitter=0.001)
+    traced, plain = jax.jit(batch.reset)(3)[1], batch.reset(3)[1]
+    np.testing.assert_allclose(traced.motion.positions, plain.motion.positions, atol=1e-12)
