@@ -53,6 +53,7 @@ class Setting(NamedTuple):
     mirror: Mirror | None
     is_valid: Array  # () bool, the body is
     world_index: Array  # () int, which of the task's worlds this is
+    moving_leans: Array | int = 0  # see TerrainPoints
 
 
 class Limits(NamedTuple):
@@ -124,7 +125,9 @@ def view_of(setting: Setting, state: EpisodeState) -> View:
     return View(
         robot=object_view(slice(robot_points), setting.robot_order),
         item=object_view(setting.item_points, jnp.arange(len(setting.item_points))),
-        terrain=TerrainPoints(setting.columns, positions[robot_points:]),
+        terrain=TerrainPoints(
+            setting.columns, positions[robot_points:], setting.moving_leans, state.steps == 0
+        ),
         step=state.steps,
         memory=state.memory,
         body=setting.body,

@@ -5,9 +5,9 @@ import jax.numpy as jnp
 from jax import Array
 
 # EvoGym's own stand-ins for 2π and for a cosine that is out of range or undefined.
-_FULL_TURN = 6.2831852
-_NEARLY_ONE = 0.99999
-_LEAST_RADII = 1e-7
+FULL_TURN = 6.2831852
+NEARLY_ONE = 0.99999
+LEAST_RADII = 1e-7
 
 
 def masked_mean(values: Array, mask: Array) -> Array:
@@ -32,13 +32,15 @@ def compute_orientation(current_pos: Array, initial_pos: Array, mask: Array | No
     initial_radii, before = _radii_and_directions(initial_pos, mask)
     radii, now = _radii_and_directions(current_pos, mask)
     cosines = jnp.sum(before * now, axis=1)
-    cosines = jnp.where(abs(cosines) > 1, jnp.sign(cosines) * _NEARLY_ONE, cosines)
-    cosines = jnp.where(initial_radii * radii < _LEAST_RADII, _NEARLY_ONE, cosines)
+    cosines = jnp.where(abs(cosines) > 1, jnp.sign(cosines) * NEARLY_ONE, cosines)
+    cosines = jnp.where(initial_radii * radii < LEAST_RADII, NEARLY_ONE, cosines)
     is_flat = abs(cosines) == 1  # where arccos has no gradient
     angles = jnp.where(is_flat, jnp.pi * (cosines < 0), jnp.arccos(jnp.where(is_flat, 0, cosines)))
     turn = jnp.sum(initial_radii * angles) / initial_radii.sum()
     sines = before[:, 0] * now[:, 1] - before[:, 1] * now[:, 0]
-    return jnp.where(sines.sum() < 0, _FULL_TURN - turn, turn)
+    # Unmoved, the sines are 0, but a fused multiply-add leaves rounding errors of either sign.
+    has_moved = jnp.any(mask[:, None] & (current_pos != initial_pos))
+    return jnp.where(has_moved & (sines.sum() < 0), FULL_TURN - turn, turn)
 
 
 def _upper_hull(x: Array, y: Array, mask: Array) -> Array:

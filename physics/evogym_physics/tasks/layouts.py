@@ -9,7 +9,7 @@ import numpy as np
 from evogym_physics.build.scenery import Scenery, scenery_of
 from evogym_physics.build.template import WorldTemplate
 from evogym_physics.errors import InputError
-from evogym_physics.tasks.scans import StaticColumns, static_columns
+from evogym_physics.tasks.scans import StaticColumns, leans_of, static_columns
 
 _SIZE_STEP = 16  # cells
 
@@ -18,6 +18,7 @@ class Layout(NamedTuple):
     scenery: Scenery
     columns: StaticColumns | None
     item_points: np.ndarray  # int, counted from the first point after the robot's
+    moving_leans: np.ndarray  # (points after the robot's, 2), for scans
 
 
 def layout_of(template: WorldTemplate, item: str | None, task_id: str) -> Layout:
@@ -33,7 +34,8 @@ def layout_of(template: WorldTemplate, item: str | None, task_id: str) -> Layout
             f" its world. Choose from {names}."
         )
     is_item = [obj.name == item for obj in moving for _ in range(obj.point_count)]
-    return Layout(scenery, columns, np.flatnonzero(is_item))
+    leans = leans_of(scenery.moving.positions if scenery.moving else np.zeros((0, 2)))
+    return Layout(scenery, columns, np.flatnonzero(is_item), leans)
 
 
 def stacked(layouts: Sequence[Layout], task_id: str) -> Layout:
@@ -74,5 +76,6 @@ def with_fixed_shapes(layout: Layout) -> Layout:
         point_positions=grown(terrain.point_positions, 4 * cells),  # type: ignore[arg-type]
         **{name: grown(getattr(terrain, name), cells) for name in per_cell},  # type: ignore[arg-type]
     )
-    columns = columns._replace(points=grown(columns.points, 4 * cells), window=np.arange(4 * rows))  # type: ignore[arg-type]
-    return Layout(layout.scenery._replace(terrain=terrain), columns, layout.item_points)
+    per_point = {name: grown(getattr(columns, name), 4 * cells) for name in ("points", "leans")}
+    columns = columns._replace(window=np.arange(4 * rows), **per_point)  # type: ignore[arg-type]
+    return layout._replace(scenery=layout.scenery._replace(terrain=terrain), columns=columns)

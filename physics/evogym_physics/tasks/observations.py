@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 import jax.numpy as jnp
 from jax import Array
 
-from evogym_physics.tasks.scans import scan
 from evogym_physics.tasks.view import View
+
+OBSERVATION_BOUND = 100.0  # EvoGym declares it, and nothing enforces it
 
 Block = Callable[[View], Array]
 
@@ -38,11 +39,11 @@ def item_angle(view: View) -> Array:
 
 def floor(sight_dist: int) -> Block:
     """The drop to the terrain, in bins up to `sight_dist` cells each way."""
-    return lambda view: scan(view.robot.centre, view.terrain, sight_dist, upward=False)
+    return lambda view: view.terrain.scan(view.robot, sight_dist, upward=False)
 
 
 def roof(sight_dist: int) -> Block:
-    return lambda view: scan(view.robot.centre, view.terrain, sight_dist, upward=True)
+    return lambda view: view.terrain.scan(view.robot, sight_dist, upward=True)
 
 
 def observe(blocks: Sequence[Block], view: View) -> tuple[Array, Array]:

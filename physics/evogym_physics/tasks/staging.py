@@ -101,7 +101,8 @@ def _scene(
     if cut_mesh is not None:
         twin = WorldObject.from_array("robot", bodies[0], connections).mirrored(width)
         flipped_mesh = episode.cut_links_mesh(flipped, twin.get_structure(), twin.get_connections())
-    layouts = _layouts(flipped, world is not None)._replace(columns=layouts.columns)
+    scanned: Any = {"columns": layouts.columns, "moving_leans": layouts.moving_leans}
+    layouts = _layouts(flipped, world is not None)._replace(**scanned)
     return layouts, cut_mesh, Flip(width * CELL_SIZE, np.int32(flipped.spawn[0]), flipped_mesh)
 
 
@@ -175,4 +176,5 @@ def setting_for(stage: Stage, body: Array, world_index: Array | int) -> Setting:
         and mirror_between(seen, simulated, body.shape[1], flip.width, state.point_mask),
         is_valid=jax_is_valid_body(body),
         world_index=jnp.int32(world_index),
+        moving_leans=jnp.asarray(layout.moving_leans),
     )

@@ -67,9 +67,10 @@ def check_observations(trace, ours):
     errors[0, np.isnan(ours.observations[0])] = 0  # see `replay`
 
     # Terrain points lie on the edges of the bins when the centre is at half a cell across, or
-    # level with it when it is a whole cell up. Rounding then decides which are seen.
+    # level with it when it is a whole cell up. Rounding then decides which are seen, and only at
+    # the reset is ours EvoGym's.
     centres = ours.positions[:, : ours.robot_points].mean(axis=1) / 0.1 - (0.5, 0)
-    errors[(abs(centres - np.rint(centres)) < _TIE).any(axis=1), scans] = 0
+    errors[1:][(abs(centres - np.rint(centres)) < _TIE).any(axis=1)[1:], scans] = 0
     if trace.task == "Traverser-v0":
         later = slice(LAST_TERRAIN_STEP[trace.task] + 1, None)
         bins = centres[later, :1] + 0.5 + np.arange(-5, 6)
@@ -77,6 +78,8 @@ def check_observations(trace, ours):
         errors[later, scans][bins + 0.5 > pile_begins] = 0
 
     # The robot has not turned at the reset. An item can lie still or fall straight at any time.
+    for block in {blocks.angle, blocks.item_angle} & set(columns):
+        assert_within(errors[0, columns[block]], ANGLE_NOISE, f"{trace}, first angle")
     for block, steps in (blocks.angle, slice(1)), (blocks.item_angle, slice(None)):
         if block in columns:
             noisy = steps, columns[block]
