@@ -1,5 +1,7 @@
 """Evolution Gym's physics and tasks in JAX. The names here are the public ones."""
 
+import typing as _typing
+
 from evogym_physics import constants, storage
 from evogym_physics.build.dense import (
     jax_build_actuator_info,
@@ -19,6 +21,7 @@ from evogym_physics.build.template import (
     compile_world_templates,
 )
 from evogym_physics.build.validity import jax_is_valid_body, jax_label_pieces
+from evogym_physics.compat import left_out as _left_out
 from evogym_physics.compat import old_paths
 from evogym_physics.compat.base_env import EvoGymBaseEnv, StepOutput, make_task_episode_step
 from evogym_physics.compat.named import (
@@ -129,6 +132,8 @@ from evogym_physics.world.voxels import (
 )
 
 old_paths.install()
+if not _typing.TYPE_CHECKING:  # or any misspelt name would pass
+    __getattr__ = _left_out.refuse
 
 __all__ = [
     "CONTRACTILE",

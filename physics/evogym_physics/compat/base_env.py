@@ -42,20 +42,21 @@ def _respawned(task: Task, x: int, y: int) -> Task:
 
 
 @lru_cache(maxsize=64)
-def _walk_across(path: Path, contents: str) -> Task:
-    """`contents` is only part of the cache's key, so that an edited file is not missed."""
-    world = EvoWorld.from_json(path)
-    return Task(
-        id=path.name, world=world, spawn=(0, 0), max_steps=WORLD_FILE_STEPS, reward=rewards.walk
-    )
+def _walk_across(name: str, world_json: str) -> Task:
+    world = EvoWorld.from_json_dict(json.loads(world_json))
+    return Task(id=name, world=world, spawn=(0, 0), max_steps=WORLD_FILE_STEPS, reward=rewards.walk)
 
 
 def _task_for(name: str | PathLike[str], spawn_x: int | None, spawn_y: int | None) -> Task:
     path = Path(name)
     if str(name) in TASK_IDS or not (path.suffix or path.exists()):
         task = get_task(str(name))
+    elif str(name).removesuffix(".json") in TASK_IDS and not path.exists():
+        task = get_task(path.stem)
     else:
-        task = _walk_across(path, json.dumps(EvoWorld.from_json(path).to_json_dict()))
+        is_stock = str(name) == "ShapeChange.json" and not path.exists()  # four tasks share it
+        world = get_task("HeightMaximizer-v0").worlds[0] if is_stock else EvoWorld.from_json(path)
+        task = _walk_across(path.name, json.dumps(world.to_json_dict()))
         if spawn_x is None or spawn_y is None:
             raise InputError(f"the world file {path} has no spawn cell. Give spawn_x and spawn_y.")
     x, y = task.spawn
@@ -66,8 +67,9 @@ class EvoGymBaseEnv(Env):
     """An Env that also lays out its world's tables, for stepping by hand.
 
     Args:
-        json_name: a task id, or the path of a world file. In a world file the robot observes and
-            earns as in Walker-v0, with no finish line.
+        json_name: a task id, with or without ".json", or the path of a world file. In a world file,
+            and in "ShapeChange.json", the robot observes and earns as in Walker-v0, with no finish
+            line.
         body: (H, W) voxel codes, top row first.
         spawn_x, spawn_y: the cell of the body's lower left entry; by default the task's.
         connections: (2, k) flat indices of linked cells; by default all side neighbours.
@@ -124,6 +126,20 @@ class EvoGymBaseEnv(Env):
         self.include_deformation = include_deformation
         if include_deformation:
             self.obs_dim += 2 * self.n_robot_voxels
+
+    @property
+    def active_point_indices(self) -> Array:
+        """`robot_point_indices`, where no other points move."""
+        if self.render_info and self.render_info.cell_is_dynamic[self.body.size :].any():
+            raise AttributeError(
+                "other objects than the robot move here, so say which points you mean: use"
+                " robot_point_indices and n_robot_points, or the state's point_mask."
+            )
+        return self.robot_point_indices
+
+    @property
+    def n_active(self) -> int:
+        return len(self.active_point_indices)
 
     def reset(self, key: Array | None = None) -> tuple[Array, Any]:
         observation, state = super().reset(key)

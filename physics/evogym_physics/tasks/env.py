@@ -56,7 +56,7 @@ class TaskState(NamedTuple):
 
     sim_state: SimState
     step_count: Int[Array, ""]
-    done: Bool[Array, ""]  # the time limit sets it too
+    done: Bool[Array, ""]  # the time limit sets it too; setting it ends the episode as that does
     status: Int[Array, ""]  # a Status
     finished: Bool[Array, ""]  # the task's goal was reached
     sink_depth: Float[Array, ""]  # the deepest so far
@@ -116,7 +116,9 @@ def _step(
     setting = member.setting._replace(plan=plan)
     member = replace(member, setting=setting, limits=member.limits._replace(steps=max_steps))
     motion = Motion.of(state.sim_state, plan.constants)
-    progress = state.step_count, state.status, state.finished, state.sink_depth
+    is_cut_short = state.done & (state.status == Status.RUNNING)  # by `_replace(done=True)`
+    status = jnp.where(is_cut_short, jnp.int32(Status.TIME_LIMIT), state.status)
+    progress = state.step_count, status, state.finished, state.sink_depth
     before = EpisodeState(motion, *progress, state.memory, state.touching)
     after, reward = member.advance(before, cell_actions, forces)
     goals = jnp.where(

@@ -119,3 +119,17 @@ def test_the_base_class_checks_its_task_and_spawn():
         ep.EvoGymBaseEnv("absent.json", BODY, 1, 1)
     with pytest.raises(ep.InputError, match=r"does not fit at the spawn cell \(7, 0\)"):
         ep.EvoGymBaseEnv("Walker-v0", BODY, 7, 0)
+
+
+def test_a_terrain_may_be_named_by_its_file_and_done_may_be_set(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    env = ep.EvoGymBaseEnv("Walker-v0.json", BODY, 1, 1)
+    assert env.task is ep.get_task("Walker-v0")
+    assert env.n_active == len(env.active_point_indices) == 8
+    _, start = env.reset()
+    _, state, reward, done = env.step(start._replace(done=True), ACTIONS[0])
+    assert (reward, done, state.step_count) == (0, True, 0)
+    np.testing.assert_array_equal(state.sim_state.positions, start.sim_state.positions)
+    assert "new_object_4" in base_env._task_for("ShapeChange.json", 7, 1).worlds[0].objects
+    with pytest.raises(AttributeError, match="jax_build_sim_state"):
+        ep.make_sim_state()
