@@ -40,7 +40,7 @@ def _say_once(message: str) -> None:
     logging.getLogger("evogym_physics").warning(message)
 
 
-def _jax_only_option(
+def jax_only_option(
     constants: PhysicsConstants | None, terrain: StaticColliderData | None
 ) -> str | None:
     if terrain is not None and terrain.slanted_edge_mask is not None:
@@ -66,7 +66,7 @@ def choose_backend(
         check_constants(constants)
     if backend == "jax":
         return BackendChoice("jax", "as asked")
-    if option := _jax_only_option(constants, terrain):
+    if option := jax_only_option(constants, terrain):
         if backend == "native":
             raise InputError(f"the native backend has no {option}: use backend=jax or backend=auto")
         _say_once(f"The C++ kernel has no {option}, so this runs on the much slower JAX backend.")

@@ -2,42 +2,20 @@
 
 import copy
 from collections.abc import Sequence
-from numbers import Integral, Real
-from typing import NamedTuple, NoReturn
+from numbers import Integral
+from typing import NoReturn
 
-import jax
 import numpy as np
 from numpy.typing import ArrayLike
 
 from evogym_physics.constants import CELL_SIZE
 from evogym_physics.errors import InputError
-from evogym_physics.gym.simulation import Carried, Simulation
+from evogym_physics.gym.episodes import ROBOT, CompiledEpisodes, DirectEpisodes
+from evogym_physics.host import measures
+from evogym_physics.host.simulator import driven_cells
 from evogym_physics.tasks import scans
-from evogym_physics.tasks.actions import driven_axes
 from evogym_physics.tasks.definition import Task
-from evogym_physics.tasks.geometry import compute_orientation
 from evogym_physics.world.evoworld import EvoWorld
-
-ROBOT = "robot"
-_LEAST_PADDING = 64  # points; objects of many sizes then share a compilation
-
-_orientation = jax.jit(compute_orientation)
-_floor_scan = jax.jit(scans.scan_floor, static_argnames=("sight_dist", "sight_range"))
-
-
-def _padded(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(2, n) as (a power of two, 2), and the mask of the first n."""
-    count = points.shape[1]
-    padded = np.zeros((max(_LEAST_PADDING, 1 << count.bit_length()), 2))
-    padded[:count] = points.T
-    return padded, np.arange(len(padded)) < count
-
-
-class _Scene(NamedTuple):
-    world: EvoWorld
-    names: list[str]  # the robot's, then the others sorted
-    moving: dict[str, np.ndarray]  # each object's points among the moving ones
-    static: dict[str, np.ndarray]  # each object's positions, (n, 2)
 
 
 class Accessors:
@@ -52,14 +30,17 @@ class Accessors:
     task: Task
     body: np.ndarray
     _connections: ArrayLike | None
-    _simulation: Simulation
-    _moments: list[Carried]  # one for each time
-    _scenes: dict[int, _Scene]  # by world index, filled on demand
+    _episodes: DirectEpisodes | CompiledEpisodes
+    _worlds: dict[int, EvoWorld]  # by world index, filled on demand
 
     @property
     def world(self) -> EvoWorld:
         """The episode's objects and its robot, as they started. Editing it moves nothing."""
-        return self._scene().world
+        index = self._episodes.world_index
+        if index not in self._worlds:
+            world = self._worlds[index] = copy.deepcopy(self.task.worlds[index])
+            world.add_from_array(ROBOT, self.body, *self.task.spawn, self._connections)
+        return self._worlds[index]
 
     @property
     def sim(self) -> "SimView":
@@ -67,37 +48,35 @@ class Accessors:
 
     def get_time(self) -> int:
         """The steps since the reset. A step that was dropped, as an unstable one is, is not one."""
-        return len(self._moments) - 1
+        return self._episodes.time
 
     def get_actuator_indices(self, robot_name: str) -> np.ndarray:
         """For each entry of an action, the flat index in `body` of the cell that it drives."""
         if robot_name != ROBOT:
             raise InputError(f"there is no robot named {robot_name!r}. Use {ROBOT!r}.")
-        return (np.flatnonzero(driven_axes(self.body)) // 2).astype(np.int32)
+        return driven_cells(self.body)
 
     def get_dim_action_space(self, robot_name: str) -> int:
         return len(self.get_actuator_indices(robot_name))
 
     def pos_at_time(self, time: int) -> np.ndarray:
         """Every point of the world: the robot's, then the other objects' by name."""
-        return np.hstack([self.object_pos_at_time(time, name) for name in self._scene().names])
+        return np.hstack([self.object_pos_at_time(time, name) for name in self._names()])
 
     def vel_at_time(self, time: int) -> np.ndarray:
-        return np.hstack([self.object_vel_at_time(time, name) for name in self._scene().names])
+        return np.hstack([self.object_vel_at_time(time, name) for name in self._names()])
 
     def object_pos_at_time(self, time: int, object_name: str) -> np.ndarray:
-        return self._points(time, object_name)[0]
+        return self._motion(time, object_name)[0].T.copy()
 
     def object_vel_at_time(self, time: int, object_name: str) -> np.ndarray:
         """The integrator's velocities, which miss direct corrections of position."""
-        return self._points(time, object_name)[1]
+        return self._motion(time, object_name)[1].T.copy()
 
     def object_orientation_at_time(self, time: int, object_name: str) -> float:
         """How far it has turned since time 0, counter-clockwise, in [0, 2π]."""
-        now, mask = _padded(self.object_pos_at_time(time, object_name))
-        at_first, _ = _padded(self.object_pos_at_time(0, object_name))
-        with jax.enable_x64(True):
-            return float(_orientation(now, at_first, mask))
+        at_first = measures.spokes(self._motion(0, object_name)[0])
+        return measures.orientation(self._motion(time, object_name)[0], at_first)
 
     def get_pos_com_obs(self, object_name: str) -> np.ndarray:
         """(2,): the mean of its points."""
@@ -126,7 +105,7 @@ class Accessors:
 
         `sight_range`, the cap on a drop, is in voxels.
         """
-        return self._scan(object_name, terrain_list, sight_dist, sight_range, y_sign=1)
+        return self._scan(object_name, terrain_list, sight_dist, sight_range, upward=False)
 
     def get_ceil_obs(
         self,
@@ -136,55 +115,24 @@ class Accessors:
         sight_range: float = scans.SIGHT_RANGE,
     ) -> np.ndarray:
         """`get_floor_obs`, looking up."""
-        return self._scan(object_name, terrain_list, sight_dist, sight_range, y_sign=-1)
+        return self._scan(object_name, terrain_list, sight_dist, sight_range, upward=True)
 
     def _scan(
-        self, name: str, terrain: Sequence[str], bins: int, sight_range: float, y_sign: int
+        self, name: str, terrain: Sequence[str], bins: int, sight_range: float, upward: bool
     ) -> np.ndarray:
-        if isinstance(terrain, str) or len(terrain) == 0:
-            others = self._scene().names[1:]
-            raise InputError(f"terrain_list is {terrain!r}. Give a list of names from {others}.")
-        if not isinstance(bins, Integral) or bins < 0:
-            raise InputError(f"sight_dist is {bins!r}. Give a whole number of voxels, 0 or more.")
-        if not isinstance(sight_range, Real) or not 0 <= sight_range < np.inf:
-            raise InputError(f"sight_range is {sight_range!r}. Give a number of voxels, 0 or more.")
-        seen = np.hstack([self.object_pos_at_time(self.get_time(), each) for each in terrain])
-        (points, mask), flip = _padded(seen), np.array([1, y_sign])
-        centre = self.get_pos_com_obs(name)
-        with jax.enable_x64(True):
-            return np.array(_floor_scan(centre * flip, points * flip, mask, bins, sight_range))
+        measures.check_sight(terrain, bins, sight_range)
+        seer, *seen = (self._motion(self.get_time(), each)[0] for each in (name, *terrain))
+        return CELL_SIZE * measures.scan(seer, np.concatenate(seen), bins, sight_range, upward)
 
-    def _points(self, time: int, name: str) -> tuple[np.ndarray, np.ndarray]:
-        """Positions and velocities, as new arrays."""
+    def _motion(self, time: int, name: str) -> np.ndarray:
         if not isinstance(time, Integral) or not 0 <= time <= self.get_time():
             raise InputError(f"time is {time!r}. Give a whole number from 0 to {self.get_time()}.")
-        _, names, moving, static = self._scene()
-        if name not in names:
-            raise InputError(f"there is no object named {name!r}. Choose from {names}.")
-        if name in static:
-            return static[name].T.copy(), np.zeros(static[name].T.shape)
-        motion = self._simulation.motion(self._moments[time])
-        positions, velocities = (
-            np.array(values[0, moving[name]].T, np.float64, order="C") for values in motion[:2]
-        )
-        return positions, velocities
+        if name not in self._names():
+            raise InputError(f"there is no object named {name!r}. Choose from {self._names()}.")
+        return self._episodes.motion(time, name)
 
-    def _scene(self) -> _Scene:
-        index = self._simulation.world_index(0)
-        if index not in self._scenes:
-            world = copy.deepcopy(self.task.worlds[index])
-            names = [ROBOT, *sorted(world.objects)]
-            world.add_from_array(ROBOT, self.body, *self.task.spawn, self._connections)
-            info, template = self._simulation.render_info(0), self.task.templates[index]
-            moving, static, end = {ROBOT: info.robot_point_indices}, {}, info.moving_point_count
-            for obj in reversed(template.object_templates):  # their points follow the robot's
-                if obj.is_dynamic:
-                    moving[obj.name] = np.arange(end - obj.point_count, end)
-                    end -= obj.point_count
-                else:
-                    static[obj.name] = obj.mesh.positions
-            self._scenes[index] = _Scene(world, names, moving, static)
-        return self._scenes[index]
+    def _names(self) -> list[str]:
+        return [ROBOT, *sorted(self.task.worlds[0].objects)]
 
 
 class SimView:
@@ -213,8 +161,8 @@ class SimView:
 
     def _refuse(self, *_: object, **__: object) -> NoReturn:
         raise InputError(
-            "env.sim only reads. Use env.step and env.reset, or evogym_physics.make, whose states"
-            " can be kept, edited and stepped again."
+            "env.sim only reads. Use env.step and env.reset, or EvoGym's own EvoSim, which"
+            " evogym_physics.compat.install() provides."
         )
 
     set_action = step = reset = revert = translate_object = _refuse

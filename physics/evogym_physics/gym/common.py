@@ -3,21 +3,23 @@
 import warnings
 from collections.abc import Mapping
 from numbers import Integral
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Box
+from PIL import Image
 
+from evogym_physics.build.render_info import RenderInfo
 from evogym_physics.constants import HIGHEST_ACTION, LOWEST_ACTION
 from evogym_physics.errors import InputError
-from evogym_physics.gym.simulation import Simulation
 from evogym_physics.render.config import RenderConfig
 from evogym_physics.render.frames import render_frame
+from evogym_physics.render.window import Window
 from evogym_physics.tasks.definition import Task
+from evogym_physics.tasks.observations import OBSERVATION_BOUND
 from evogym_physics.tasks.staging import NO_LIMIT
 
-OBSERVATION_BOUND = 100.0  # EvoGym declares it, and nothing enforces it
 SHORTEST_EPISODE = 10  # steps; fewer, cut short by a reset, say nothing about the actions
 IMAGE_MODES = ("rgb_array", "img")
 WINDOW_MODES = ("human", "screen")
@@ -54,9 +56,11 @@ def checked_action(action: Any, shape: tuple[int, ...]) -> np.ndarray:
         values = np.asarray(action, np.float64)
     except (TypeError, ValueError):
         raise InputError(f"the action is {action!r}. Give numbers, of shape {shape}.") from None
-    if values.shape != shape:
-        raise InputError(f"the action has shape {values.shape}. Give the action space's, {shape}.")
-    return values
+    if values.shape == shape:
+        return values
+    if len(shape) == 1 and values.ndim and values.size == shape[0]:  # EvoGym flattens it
+        return values.ravel()
+    raise InputError(f"the action has shape {values.shape}. Give the action space's, {shape}.")
 
 
 def _render_config(options: Mapping[str, Any] | RenderConfig | None) -> RenderConfig:
@@ -71,18 +75,24 @@ def _render_config(options: Mapping[str, Any] | RenderConfig | None) -> RenderCo
     return config
 
 
+class Drawable(Protocol):
+    def positions(self) -> np.ndarray: ...
+
+    def render_info(self, member: int) -> RenderInfo: ...
+
+
 class Screen:
     """Draws a simulation's members, each under a camera of its own."""
 
     def __init__(self, mode: str | None, options: Mapping[str, Any] | RenderConfig | None) -> None:
+        if mode not in (None, *IMAGE_MODES, *WINDOW_MODES):
+            raise InputError(f'render_mode is {mode!r}. Use "rgb_array", "human" or None.')
+        self._window = None
         if mode in WINDOW_MODES:
-            warnings.warn(
-                f"render_mode={mode!r} shows nothing, since this simulator opens no window."
-                ' Use "rgb_array", and call render() for an image.',
-                stacklevel=4,
-            )
-        elif mode is not None and mode not in IMAGE_MODES:
-            raise InputError(f'render_mode is {mode!r}. Use "rgb_array" or None.')
+            try:
+                self._window = Window("evogym_physics")
+            except InputError as error:
+                warnings.warn(f"render_mode={mode!r} shows nothing: {error}", stacklevel=4)
         self.gives_images = mode in IMAGE_MODES
         self._config = _render_config(options)
         self._cameras: dict[int, np.ndarray] = {}
@@ -90,7 +100,16 @@ class Screen:
     def restart(self, member: int) -> None:
         self._cameras.pop(member, None)
 
-    def images(self, simulation: Simulation) -> tuple[np.ndarray, ...]:
+    def show(self, simulation: Drawable) -> None:
+        """The first member, if there is a window."""
+        if self._window:
+            self._window.show(Image.fromarray(self.images(simulation)[0]))
+
+    def close(self) -> None:
+        if self._window:
+            self._window.close()
+
+    def images(self, simulation: Drawable) -> tuple[np.ndarray, ...]:
         images = []
         for member, positions in enumerate(simulation.positions()):
             info, camera = simulation.render_info(member), self._cameras.get(member)

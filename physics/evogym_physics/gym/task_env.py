@@ -11,21 +11,19 @@ from evogym_physics.build.render_info import RenderInfo
 from evogym_physics.constants import PhysicsConstants
 from evogym_physics.gym import common
 from evogym_physics.gym.accessors import Accessors
-from evogym_physics.gym.simulation import SEED_COUNT, Simulation
+from evogym_physics.gym.episodes import episodes_for
+from evogym_physics.gym.simulation import SEED_COUNT
 from evogym_physics.render.config import RenderConfig
 from evogym_physics.tasks.actions import (
-    action_slots,
     check_action_offset,
     clips_low,
+    driven_axes,
     warn_of_old_actions,
 )
 from evogym_physics.tasks.catalogue import get_task
 from evogym_physics.tasks.definition import Task
 from evogym_physics.tasks.episode import Status
 from evogym_physics.world.bodies import check_body
-
-_STATUSES = {status.value: status for status in Status}  # faster than calling Status
-_DROPPED = (Status.UNSTABLE, Status.NON_FINITE, Status.BUFFER_FULL)
 
 
 class TaskEnv(Accessors, gymnasium.Env[np.ndarray, np.ndarray]):
@@ -35,7 +33,7 @@ class TaskEnv(Accessors, gymnasium.Env[np.ndarray, np.ndarray]):
         task: an id from TASK_IDS, or a Task.
         body: (H, W) voxel codes, top row first.
         connections: (2, k) flat indices of linked cells; by default all side neighbours.
-        render_mode: "rgb_array", or None.
+        render_mode: "rgb_array" for images, "human" for a window, or None.
         render_options: a RenderConfig, or a dict of its fields and of EvoGym's options.
         max_episode_steps: another time limit than the task's, or -1 for none.
         action_offset: added to every action, and taken off the action space. EvoGym added 1
@@ -71,24 +69,16 @@ class TaskEnv(Accessors, gymnasium.Env[np.ndarray, np.ndarray]):
         self.metadata = dict(self.metadata)  # gymnasium's vector environments write into it
         self.render_mode = render_mode
         self.status: Status | None = None
-        slots = action_slots(self.body[None])
-        self._cell_actions, self._actuated = np.ones(slots.shape), np.flatnonzero(slots)
+        self._action_shape = (int(driven_axes(self.body).sum()),)
         self._has_only_clipped = True
         self._connections = None if connections is None else np.array(connections)
         self._screen = common.Screen(render_mode, render_options)
-        self._simulation = Simulation(
-            self.task,
-            self.body[None],
-            connections=connections,
-            max_steps=self.max_episode_steps,
-            constants=constants,
-            precision=precision,
-            backend=backend,
+        self._episodes = episodes_for(
+            self.task, self.body, connections, self.max_episode_steps, constants, precision, backend
         )
-        self._moments, self._scenes = [self._simulation.carried], {}
-        self._observed = np.flatnonzero(self._simulation.observation_mask[0])
-        self.observation_space = common.observation_box(len(self._observed))
-        self.action_space = common.action_box(len(self._actuated), self.action_offset)
+        self._worlds = {}
+        self.observation_space = common.observation_box(self._episodes.observation_size)
+        self.action_space = common.action_box(*self._action_shape, self.action_offset)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -97,41 +87,42 @@ class TaskEnv(Accessors, gymnasium.Env[np.ndarray, np.ndarray]):
         self._screen.restart(0)
         if self._has_only_clipped and self.get_time() >= common.SHORTEST_EPISODE:
             warn_of_old_actions()  # a wrapper or the caller cut the last episode short
-        seeds = np.array([self.np_random.integers(SEED_COUNT)], np.int32)
-        row = self._simulation.step(self._cell_actions, seeds)[0]
+        observation = self._episodes.reset(int(self.np_random.integers(SEED_COUNT)))
         self.status, self._has_only_clipped = Status.RUNNING, True
-        self._moments = [self._simulation.carried]
-        return row.take(self._observed), {}
+        self._screen.show(self._episodes)
+        return observation, {}
 
     def step(self, action: ArrayLike) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         if self.status is None:
             raise common.NotResetError
-        values = common.checked_action(action, self._actuated.shape) + self.action_offset
-        self._cell_actions.put(self._actuated, values)
-        row = self._simulation.step(self._cell_actions)[0]
-        reward, status, truncated = row[-3:].tolist()
-        was_running, self.status = self.status is Status.RUNNING, _STATUSES[status]
-        if was_running and self.status not in _DROPPED:
-            self._moments.append(self._simulation.carried)
+        values = common.checked_action(action, self._action_shape)
+        if self.action_offset:
+            values = values + self.action_offset
+        observation, reward, status, truncated = self._episodes.step(values)
+        self.status = status
         if self._has_only_clipped:
             self._has_only_clipped = bool(clips_low(values))
             if self._has_only_clipped and (status or self.get_time() == self.task.max_steps):
                 warn_of_old_actions()
-        return row.take(self._observed), reward, self.status > Status.TIME_LIMIT, truncated > 0, {}
+        self._screen.show(self._episodes)
+        return observation, reward, status > Status.TIME_LIMIT, truncated, {}
 
     def render(self) -> Any:
-        """(height, width, 3) uint8, or None without a render mode."""
+        """(height, width, 3) uint8, or None without a render mode that gives images."""
         if not self._screen.gives_images:
             return None
         if self.status is None:
             raise common.NotResetError
-        return self._screen.images(self._simulation)[0]
+        return self._screen.images(self._episodes)[0]
+
+    def close(self) -> None:
+        self._screen.close()
 
     @property
     def positions(self) -> np.ndarray:
         """(P, 2), the moving points now. With `render_info`, what `save_animation` takes."""
-        return self._simulation.positions()[0]
+        return self._episodes.positions()[0]
 
     @property
     def render_info(self) -> RenderInfo:
-        return self._simulation.render_info(0)
+        return self._episodes.render_info(0)

@@ -191,6 +191,7 @@ class TaskVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         self.statuses = rows[:, -2].astype(int)
         terminated, truncated = self.statuses > Status.TIME_LIMIT.value, rows[:, -1] > 0
         self._has_ended = terminated | truncated
+        self._screen.show(self._simulation)
         return rows.take(self._observed, axis=1), rows[:, -3].copy(), terminated, truncated
 
     def render(self) -> Any:
@@ -200,3 +201,6 @@ class TaskVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         if self.statuses is None:
             raise common.NotResetError
         return self._screen.images(self._simulation)
+
+    def close_extras(self, **options: Any) -> None:
+        self._screen.close()

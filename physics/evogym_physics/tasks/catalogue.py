@@ -32,6 +32,8 @@ _LIFTING = velocity, item_offset, item_velocity, item_angle, shape
 _REACHING = item_offset, velocity, item_velocity, item_angle, shape
 _SHAPE = (shape,)
 
+BALANCE_POINTS = {"Balancer-v0": (1.7, 0.5), "Balancer-v1": (1.75, 0.6)}
+
 
 def _row(
     max_steps: int,
@@ -70,8 +72,8 @@ _TASKS = {
     ),
     "Jumper-v0": _row(500, (32, 1), (*_PLAIN, floor(2)), r.jump),
     "Flipper-v0": _row(600, (60, 1), _TURNING, r.flip, r.leaves_left),
-    "Balancer-v0": _row(600, (15, 3), _TURNING, r.balance(1.7, 0.5)),
-    "Balancer-v1": _row(600, (10, 1), _TURNING, r.balance(1.75, 0.6)),
+    "Balancer-v0": _row(600, (15, 3), _TURNING, r.balance(*BALANCE_POINTS["Balancer-v0"])),
+    "Balancer-v1": _row(600, (10, 1), _TURNING, r.balance(*BALANCE_POINTS["Balancer-v1"])),
     "AreaMaximizer-v0": _row(600, (7, 1), _SHAPE, r.expand),
     "AreaMinimizer-v0": _row(600, (7, 1), _SHAPE, r.shrink),
     "WingspanMazimizer-v0": _row(600, (7, 1), _SHAPE, r.widen),  # so EvoGym spells it
@@ -123,13 +125,14 @@ _AIMS = {
 }
 
 TASK_IDS = tuple(_TASKS)
+CATCHER_SHIFTS = range(-6, 5), range(6)  # in cells, to the right and upward
 
 
 def _catcher_worlds(scene: EvoWorld) -> list[EvoWorld]:
-    """The package and its pegs move together: 6 cells left to 4 right, and up to 5 higher."""
+    """The package and its pegs move together, by each of the shifts."""
     worlds = []
-    for right in range(-6, 5):
-        for up in range(6):
+    for right in CATCHER_SHIFTS[0]:
+        for up in CATCHER_SHIFTS[1]:
             worlds.append(EvoWorld())
             for name, obj in scene.get_objects().items():
                 if name != "ground":

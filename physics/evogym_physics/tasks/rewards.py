@@ -1,11 +1,12 @@
 """The benchmark's rewards and end rules, quirks and all: published scores depend on them.
 
-Each reward takes the views before and after a step. Lengths are in world units.
+Each reward takes the views before and after a step. Lengths are in world units. They use only
+operators, so that they run on the host's views too.
 """
 
 from collections.abc import Callable
+from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
@@ -40,20 +41,24 @@ def jump(before: View, after: View) -> Array:
     return 10 * climb(before, after) - 5 * abs(walk(before, after))
 
 
+def wraps(was: Any, now: Any) -> Any:
+    """1 if an angle passed 2π upward, -1 if downward, else 0."""
+    low, high = np.pi / 3, 5 * np.pi / 3
+    return 1 * ((was > high) & (now < low)) - 1 * ((was < low) & (now > high))
+
+
 def flip(before: View, after: View) -> Array:
     was, now = before.robot.angle, after.robot.angle
-    low, high = np.pi / 3, 5 * np.pi / 3
-    wraps = ((was > high) & (now < low)).astype(int) - ((was < low) & (now > high))
-    return now - was + 2 * np.pi * wraps
+    return now - was + 2 * np.pi * wraps(was, now)
 
 
 def balance(x: float, y: float) -> Reward:
     return gain(lambda view: -abs(view.robot.x - x) - abs(view.robot.y - y))
 
 
-def carry(before: View, after: View) -> Array:
+def carry(before: View, after: View, *, below: float = 0.3) -> Array:
     travel = 0.5 * walk(before, after) + 0.5 * _item_travel(before, after)
-    return travel + _item_sag(before, after, below=0.3)
+    return travel + _item_sag(before, after, below)
 
 
 def carry_downstairs(before: View, after: View) -> Array:
@@ -62,13 +67,13 @@ def carry_downstairs(before: View, after: View) -> Array:
     return approach + _item_sag(before, after, below=0.6 - 0.2 * (after.item.x > 2.0))
 
 
-def push(before: View, after: View) -> Array:
+def push(before: View, after: View, *, below: float = 0.0) -> Array:
     travel = 0.5 * walk(before, after) + 0.75 * _item_travel(before, after)
-    return travel + _approach(before, after) + _item_sag(before, after, below=0.0)
+    return travel + _approach(before, after) + _item_sag(before, after, below)
 
 
 def throw(before: View, after: View) -> Array:
-    backing_away = jnp.where(after.robot.x < 0, 0.25, -0.25) * walk(before, after)
+    backing_away = (0.5 * (after.robot.x < 0) - 0.25) * walk(before, after)
     return _item_travel(before, after) + backing_away
 
 
@@ -78,8 +83,8 @@ def lift(before: View, after: View) -> Array:
     return 10 * _item_rise(before, after) - 10 * drift + sag
 
 
-def catch(before: View, after: View) -> Array:
-    return _approach(before, after) + _item_sag(before, after, below=0.5)
+def catch(before: View, after: View, *, below: float = 0.5) -> Array:
+    return _approach(before, after) + _item_sag(before, after, below)
 
 
 def topple(before: View, after: View) -> Array:

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "batch.h"
+#include "direct.h"
 #include "exact/step.h"
 #include "parallel.h"
 #include "xla/ffi/api/ffi.h"
@@ -171,6 +172,10 @@ EVOGYM_EXPORT XLA_FFI_Error* evogym_step_float64(XLA_FFI_CallFrame* frame) {
 }
 
 EVOGYM_EXPORT void evogym_limit_threads(int64_t threads) { evogym::thread_limit = threads; }
+
+EVOGYM_EXPORT int evogym_step_directly(const evogym::DirectWorld* world) {
+  return evogym::step_directly(*world);
+}
 
 EVOGYM_EXPORT void evogym_add_callers(int64_t count) { evogym::callers += count; }
 

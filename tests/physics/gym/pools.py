@@ -5,10 +5,12 @@ import multiprocessing
 import os
 from functools import partial
 
+import jax
 import numpy as np
 
 import evogym_physics as ep
 from evogym_physics import gym
+from evogym_physics.forking import jax_has_started
 
 BODY = np.pad([[3, 0], [4, 3]], ((3, 0), (0, 3)))
 make = partial(gym.make, "Walker-v0", body=BODY)
@@ -40,12 +42,14 @@ def in_a_fork(function):
 
 if __name__ == "__main__":
     ep.limit_threads(1)
-    found = {"early fork": in_a_fork(first_reward), "here": first_reward()}
+    found = {"here": first_reward(), "started JAX": jax_has_started()}
+    found["early fork"] = in_a_fork(lambda: len(ep.make("Walker-v0", BODY).reset()[0]))
+    jax.devices()
     ep.limit_threads(1)  # what holds already may be asked for again
     found["limit"] = os.environ["EVOGYM_THREADS"]
-    env = make()
-    late = (make, env.reset, partial(env.pos_at_time, 0), partial(ep.make, "Walker-v0", BODY))
-    found["late forks"] = [in_a_fork(function) for function in late]
+    found["late fork"] = in_a_fork(first_reward)
+    needing_jax = partial(make, precision="float32"), partial(ep.make, "Walker-v0", BODY)
+    found["refused"] = [in_a_fork(function) for function in needing_jax]
     workers = gym.make_vec("Walker-v0", 1, vectorization_mode="async", body=BODY)
     workers.reset()
     found["spawned"] = workers.step(np.full((1, 3), 1.5))[1].item()

@@ -11,6 +11,7 @@ from gymnasium.utils.env_checker import check_env
 
 import evogym_physics as ep
 from evogym_physics import gym
+from evogym_physics.gym.episodes import CompiledEpisodes
 from evogym_physics.tasks.actions import warn_of_old_actions
 
 pytestmark = [
@@ -54,6 +55,29 @@ def test_instability_terminates_and_the_episode_then_stays_frozen():
     assert others == [0, True, False, {}]
 
 
+@pytest.mark.parametrize("task_id", ["Walker-v0", "Pusher-v1"])
+def test_the_direct_call_and_the_compiled_one_step_to_the_same_bits(task_id):
+    body = np.pad([[0, 1, 3], [4, 0, 3], [3, 2, 1]], ((2, 0), (0, 2)))  # with a pinch
+    envs = [gym.make(task_id, body=body) for _ in range(2)]
+    options = {"connections": None, "max_steps": 99, "constants": None, "precision": "float64"}
+    envs[1]._episodes = CompiledEpisodes(envs[1].task, body, backend="native", **options)
+    for env in envs:
+        env.reset()
+    for action in np.random.default_rng(0).uniform(0.5, 1.7, (80, 4)):
+        direct, compiled = (np.append(*env.step(action)[:2]) for env in envs)
+        np.testing.assert_allclose(direct, compiled, rtol=0, atol=1e-13)  # sums in another order
+    np.testing.assert_array_equal(*(env.positions for env in envs))
+    np.testing.assert_array_equal(*(env.vel_at_time(40) for env in envs))
+
+
+def test_an_action_may_have_any_shape_of_the_right_size():
+    env, seen = gym.make("Walker-v0", body=BODY), []
+    for shape in (3,), (1, 3), (3, 1):
+        env.reset()
+        seen.append(env.step(np.reshape([1.5, 0.7, 1.2], shape))[0].tolist())
+    assert seen[0] == seen[1] == seen[2]
+
+
 def test_a_cut_link_gives_a_point_more_in_evogyms_order():
     env = gym.make("Walker-v0", body=np.full((2, 2), 3), connections=[[0, 0, 1], [1, 2, 3]])
     assert env.observation_space == gym.spaces.Box(-100, 100, (2 + 2 * 10,), np.float64)
@@ -72,16 +96,15 @@ def test_a_seed_fixes_the_draws_and_later_resets_go_on_from_it():
     assert len(set(first_goals(1))) > 1
 
 
-def test_another_body_of_the_same_shape_compiles_nothing(caplog):
-    gym.make("Walker-v0", body=BODY).reset()
+def test_a_new_task_and_body_compile_nothing(caplog):
     with jax.log_compiles():
-        env = gym.make("Walker-v0", body=np.full((5, 5), 4), max_episode_steps=1)
+        env = gym.make("Hurdler-v0", body=np.full((2, 7), 4), max_episode_steps=1)
         env.reset()
-        assert env.step(np.ones(25))[2:4] == (False, True)
+        assert env.step(np.ones(14))[2:4] == (False, True)
     assert "Compiling" not in caplog.text
 
 
-def test_an_evogym_script_runs():
+def test_an_evogym_script_runs(monkeypatch):
     class Doubled(gym.RewardWrapper):
         def reward(self, reward):
             return 2 * reward
@@ -97,7 +120,8 @@ def test_an_evogym_script_runs():
     assert info["episode"]["r"] == reward
     assert (first.shape, first.dtype) == ((300, 600, 3), np.uint8)
     assert (env.render() != first).any()
-    with pytest.warns(UserWarning, match="no window"):
+    monkeypatch.setitem(sys.modules, "tkinter", None)
+    with pytest.warns(UserWarning, match="no window.*python3-tk"):
         gym.make("Walker-v0", body=body, render_mode="human")
 
 

@@ -151,15 +151,20 @@ inline void find_contact_forces(const Candidates& candidates, Scene& scene, Repo
   }
 }
 
-// The robot has folded onto itself: ordered pairs of distant cells that touch outnumber its cells.
+// A robot has folded onto itself: ordered pairs of distant cells that touch outnumber its cells.
 inline bool is_unstable(const Candidates& candidates, const Scene& scene) {
-  if (2 * static_cast<int64_t>(candidates.folds.size()) <= scene.robot_cells) return false;
-  int64_t ordered_pairs = 0;
   const Vec2* position = scene.position.data();
-  for (const auto& [i, j] : candidates.folds) {
-    ordered_pairs += 2 * box_of(scene.cells[i], position).touches(box_of(scene.cells[j], position));
+  for (const auto& [object, cell_count] : scene.robots) {
+    if (2 * static_cast<int64_t>(candidates.folds.size()) <= cell_count) continue;
+    int64_t ordered_pairs = 0;
+    for (const auto& [i, j] : candidates.folds) {
+      const Cell &a = scene.cells[i], &b = scene.cells[j];
+      if (a.object != object || b.object != object) continue;
+      ordered_pairs += 2 * box_of(a, position).touches(box_of(b, position));
+    }
+    if (ordered_pairs > cell_count) return true;
   }
-  return ordered_pairs > scene.robot_cells;
+  return false;
 }
 
 }  // namespace evogym

@@ -203,7 +203,7 @@ class Loader {
   void load_cells(const Tables<Real>& tables, Scene& scene) const {
     scene.moving_cells =
         checked_index(tables.counts.cells, tables.cells.size + 1, "bad cell count");
-    scene.robot_cells = 0;
+    scene.robots.clear();
     scene.cells.clear();
     scene.corners.assign(scene.moving_points, {});
     for (int c = 0; c < scene.moving_cells; ++c) {
@@ -216,7 +216,11 @@ class Loader {
             points_[checked_index(row.corners[k], tables.counts.points, "bad cell corner")].index;
       }
       add_cell(scene, cell);
-      scene.robot_cells += cell.is_robot;
+      if (!cell.is_robot) continue;
+      if (scene.robots.empty() || scene.robots.back().object != cell.object) {
+        scene.robots.push_back({cell.object, 0});
+      }
+      ++scene.robots.back().cell_count;
     }
   }
 

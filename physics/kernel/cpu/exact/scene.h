@@ -79,6 +79,10 @@ struct Cell {
   int row, column;
 };
 
+struct Robot {
+  int object, cell_count;  // of its surface cells, which lie together
+};
+
 // The surface cells that meet at a point.
 struct Corner {
   int cell_count = 0;
@@ -115,8 +119,8 @@ struct Scene {
 
   // Moving cells come first. Nearby terrain cells follow them.
   int moving_cells = 0;
-  int robot_cells = 0;
   std::vector<Cell> cells;
+  std::vector<Robot> robots;
 };
 
 struct Report {

@@ -1,0 +1,1 @@
+"""One world in NumPy, on the exact kernel. It compiles nothing, and it survives a fork."""
