@@ -1,7 +1,10 @@
 import os
+import sys
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
+import gymnasium
 import jax
 import pytest
 
@@ -34,6 +37,20 @@ def pytest_configure(config):
 def float64():
     with jax.enable_x64(True):
         yield
+
+
+@pytest.fixture
+def undoing_install(monkeypatch):
+    """Takes back what `compat.install()` and the imports after it do to this process."""
+    registered = set(gymnasium.registry)
+    monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
+    with mock.patch.dict(os.environ):
+        yield
+    for name in set(gymnasium.registry) - registered:
+        if "/" not in name:  # importing evogym_physics.gym registers its own only once
+            del gymnasium.registry[name]
+    for name in [name for name in sys.modules if name.partition(".")[0] == "evogym"]:
+        del sys.modules[name]
 
 
 @pytest.fixture

@@ -36,6 +36,7 @@ def run_command(line):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.usefixtures("undoing_install")
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text, namespace, was_float64 = page.read_text(encoding="utf-8"), {}, jax.config.jax_enable_x64

@@ -65,10 +65,16 @@ def get_uniform(x: int) -> np.ndarray:
 
 def draw(pd: ArrayLike, rng: np.random.Generator | int | None = None) -> int:
     """An index, drawn by the weights `pd`. `rng` is a generator or a seed."""
+    odds = check_weights(pd)
+    return int(np.random.default_rng(rng).choice(len(odds), p=odds))
+
+
+def check_weights(pd: ArrayLike) -> np.ndarray:
+    """As probabilities."""
     weights = np.asarray(pd, dtype=float)
     if weights.ndim != 1 or not 0 < weights.sum() < np.inf or weights.min() < 0:
         raise InputError(f"pd is {pd!r}. Give a list of weights, none negative and not all 0.")
-    return int(np.random.default_rng(rng).choice(len(weights), p=weights / weights.sum()))
+    return weights / weights.sum()
 
 
 def check_body(
@@ -122,8 +128,8 @@ def sample_robot(
         pd: five weights, which need not sum to 1. The default is EvoGym's: 0.6 for empty, else 0.2.
         rng: a generator or a seed.
     """
-    height, width = _check_shape(shape)
-    odds = _check_odds(_DEFAULT_WEIGHTS if pd is None else pd)
+    height, width = check_shape(shape)
+    odds = check_odds(pd)
     rng = np.random.default_rng(rng)
     for _ in range(min(_MAX_TRIES, _REJECTION_BUDGET // (height * width))):
         body = rng.choice(len(odds), size=(height, width), p=odds).astype(np.int32)
@@ -134,7 +140,7 @@ def sample_robot(
     return body, get_full_connectivity(body)
 
 
-def _check_shape(shape: tuple[int, int]) -> tuple[int, int]:
+def check_shape(shape: tuple[int, int]) -> tuple[int, int]:
     sides = np.asarray(shape)
     if sides.shape != (2,) or sides.dtype.kind not in "iu" or sides.min() < 1:
         raise InputError(f"shape is {shape}. Give (rows, columns), both whole and positive.")
@@ -143,8 +149,9 @@ def _check_shape(shape: tuple[int, int]) -> tuple[int, int]:
     return height, width
 
 
-def _check_odds(pd: ArrayLike) -> np.ndarray:
-    weights = np.asarray(pd, dtype=float)
+def check_odds(pd: ArrayLike | None) -> np.ndarray:
+    """The probabilities of the codes 0 to 4. None stands for EvoGym's."""
+    weights = np.asarray(_DEFAULT_WEIGHTS if pd is None else pd, dtype=float)
     if weights.shape != (5,) or not np.isfinite(weights).all() or weights.min() < 0:
         raise InputError(f"pd is {pd!r}. Give five weights, none negative, for the codes 0 to 4.")
     if weights[H_ACT] + weights[V_ACT] == 0:

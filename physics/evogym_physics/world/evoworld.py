@@ -25,6 +25,15 @@ from evogym_physics.world.world_json import (
 _LETTER_OF_CODE = ".RSHVFC" + "/" * len(SLOPE_TYPES)
 
 
+def print_grid(grid: np.ndarray, left: int = 0) -> None:
+    """`grid[y, x]`, whose first column is at x = `left`."""
+    height, width = grid.shape
+    margin = len(str(height - 1))
+    for y, row in reversed(list(enumerate(grid))):
+        print(f"{y:>{margin}} |", *(_LETTER_OF_CODE[code] for code in row))
+    print(" " * (margin + 2), *(x % 10 for x in range(left, left + width)))
+
+
 class EvoWorld:
     """Objects that do not overlap, in the order in which they were added.
 
@@ -162,11 +171,7 @@ class EvoWorld:
 
     def pretty_print(self) -> None:
         """Print the grid, a letter a voxel, with y on the left and the last digit of x below."""
-        width, height = self.grid_size
-        margin = len(str(height - 1))
-        for y, row in reversed(list(enumerate(self.grid))):
-            print(f"{y:>{margin}} |", *(_LETTER_OF_CODE[code] for code in row))
-        print(" " * (margin + 2), *(x % 10 for x in range(width)))
+        print_grid(self.grid)
 
     def __repr__(self) -> str:
         width, height = self.grid_size

@@ -1,0 +1,33 @@
+"""Turning over."""
+
+from typing import Any
+
+import numpy as np
+
+from evogym_physics.tasks import rewards
+
+from .._exports import exports
+from ._stock import ROBOT, reset_result, stock
+from .base import *
+from .base import BenchmarkBase
+
+
+@stock("Flipper-v0", num_flips=0)
+class Flipping(BenchmarkBase):
+    num_flips: int  # whole turns, anticlockwise
+    _skips_ort_obs_in = ("step",)
+
+    def step(self, action: np.ndarray) -> Any:
+        now = self._sim._simulator.now
+        was = now(ROBOT).angle
+        result = self._stock_step(action)
+        self.num_flips += rewards.wraps(was, now(ROBOT).angle)
+        return result
+
+    def reset(self, seed: int | None = None, options: Any = None) -> Any:
+        super().reset(seed, options)
+        self.num_flips = 0
+        return reset_result(self._stock_observation())
+
+
+__all__ = exports(globals())
