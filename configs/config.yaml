@@ -30,7 +30,10 @@ target_reward: null
 run_dir: null  # by default, a new folder in results/runs
 
 robot: null  # a body file: evolve a controller for it, or with body=direct start from it
-start_from: null  # a run, or a file or folder of bodies, as the first generation
+start_from: null  # a run, a sweep, a file or folder of bodies, or [a,b], as the first generation
+founders:  # which of those robots
+  count: null  # all of them
+  pick: best  # or varied
 inherit_controllers: true  # whether their controllers come too, if they have any
 world: null  # a world file, in place of the task's terrain
 spawn: null  # [x,y]: the cell of the body's lower left entry
@@ -73,6 +76,7 @@ distributed:  # one population on several hosts
   process: null
 
 log_individuals: true
+keep_controllers: last  # the last population's; or also each generation's best, or all
 tensorboard: false
 pictures: true  # champion.gif and fitness.png
 checkpoint_seconds: 10
@@ -96,7 +100,7 @@ hydra:
         evogym-search world=my_terrain.json             a robot for your terrain
         evogym-search -m seed=0,1,2                     a sweep; with hydra/launcher=joblib, in parallel
         evogym-search resume RUN_OR_SWEEP [generations=N]
-        evogym-search report RUN_OR_SWEEP...            one HTML page
+        evogym-search report RUN_OR_SWEEP...            one HTML page; with --figures FOLDER, for a paper
         evogym-search evaluate RUN [task=ID]            held-out scores
         evogym-search export RUN                        the champion as EvoGym's files
         evogym-search render RUN_OR_FILE [OUTPUT]       draw a champion, a robot or a world

@@ -1,6 +1,6 @@
 """Evolves voxel soft robots, body and controller together."""
 
-from evogym_search.api import evaluate_champion, resume, search, train_controllers
+from evogym_search.api import evaluate_champion, load_individual, resume, search, train_controllers
 from evogym_search.bodies import BodyEncoding, CppnBody, DirectBody, FixedBody, LimbBody, LogitBody
 from evogym_search.compat import keep_old_paths
 from evogym_search.controllers import (
@@ -53,6 +53,7 @@ __all__ = [
     "export",
     "jittered_cases",
     "load_champion",
+    "load_individual",
     "load_population",
     "resume",
     "search",

@@ -14,6 +14,7 @@ from evogym_search.config import parse_config
 from evogym_search.config.composing import compose, nested, split_choices
 from evogym_search.config.training import refuse_search_settings
 from evogym_search.files.champion import Champion, load_champion
+from evogym_search.files.individuals import find_individual
 from evogym_search.files.population import Population, as_bodies, load_population
 from evogym_search.run import rescoring, searching, training
 from evogym_search.run.searching import Caller, Run
@@ -24,7 +25,9 @@ def search(**settings: Any) -> Run:
 
     On several hosts, only process 0 gets a result.
     """
+    sources = nested({"start_from": settings.pop("start_from")}) if "start_from" in settings else {}
     choices, others = split_choices(settings)
+    others |= sources  # which, unlike other paths, may be a list
     return searching.start(parse_config(compose(choices), others), Caller())  # type: ignore[return-value]
 
 
@@ -42,6 +45,14 @@ def evaluate_champion(
     """
     champion = champion if isinstance(champion, Champion) else load_champion(champion)
     return rescoring.rescore(champion, *split_choices(changes), trust_code)
+
+
+def load_individual(run: str | Path, id: int, *, trust_code: bool = False) -> Champion:
+    """Any robot of a run whose controller was kept, scored and recorded as a champion is.
+
+    Its controller is run, so one of a user's own needs `trust_code`.
+    """
+    return rescoring.replay(Path(run), find_individual(Path(run), id), trust_code)
 
 
 def train_controllers(bodies: ArrayLike | str | Path, **settings: Any) -> Path:

@@ -1,8 +1,11 @@
 """Users' text and numbers, made fit to show."""
 
+import difflib
 import math
 import re
 from collections.abc import Iterable
+
+import numpy as np
 
 # XML allows no control characters, and UTF-8 no surrogates, which odd file names give.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
@@ -36,6 +39,14 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def nearest(name: str, known: Iterable[str]) -> str:
+    """A sentence for the refusal of a name that does not exist."""
+    known = list(dict.fromkeys(known))
+    if close := difflib.get_close_matches(name, known, n=3, cutoff=0.5):
+        return f"Did you mean {' or '.join(close)}?"
+    return f"Use one of {', '.join(known[:20])}{', ...' if len(known) > 20 else '.'}"
+
+
 def natural_order(text: str) -> list[tuple[float, str]]:
     """Sorts run 2 before run 10, and 0.15 before 0.2."""
     parts = re.split(r"(\d+(?:\.\d+)?(?:e-\d+)?)", text)
@@ -55,3 +66,9 @@ def body_text(body: Iterable[Iterable[int]]) -> str:
 
 def is_body(text: str) -> bool:
     return bool(_BODY.fullmatch(text)) and len(set(map(len, text[1:-1].split("|")))) == 1
+
+
+def body_grid(body: str) -> np.ndarray:
+    """(H, W) voxel codes, top row first."""
+    digits = np.frombuffer(body.replace("|", "").encode(), np.uint8)
+    return (digits - ord("0")).astype(np.int32).reshape(body.count("|") - 1, -1)

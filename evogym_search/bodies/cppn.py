@@ -2,16 +2,19 @@
 
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from evogym_search import trees
 from evogym_search.bodies.encoding import BodyEncoding
 from evogym_search.checks import check_number
-from evogym_search.genes import Choice, Genes, Real
+from evogym_search.genes import Choice, Genes, Real, Values, sample
 
 _FUNCTIONS = (jnp.sin, jnp.tanh, jnp.abs, lambda x: jnp.exp(-(x**2)), lambda x: x)
 _INPUTS = 4  # x, y, the distance from the centre, and 1
+_FITTING_TRIES, _FITTING_STEPS, _FITTING_RATE = 8, 500, 0.03
 
 
 class CppnBody(BodyEncoding):
@@ -63,3 +66,33 @@ class CppnBody(BodyEncoding):
             )
         # Centred over the grid, so that one voxel does not win everywhere.
         return (values - values.mean(axis=(0, 1))) @ genome["output"]
+
+    def from_choices(self, choices: np.ndarray) -> Values:
+        """The nearest that gradient descent finds: a small network cannot draw every body."""
+        import optax
+
+        optimiser = optax.adam(_FITTING_RATE)
+
+        def fit(genome: dict[str, Array], wanted: Array) -> tuple[dict[str, Array], Array]:
+            functions = {"functions": genome.pop("functions")}
+
+            def loss(weights: dict[str, Array]) -> Array:
+                scores = self.scores(weights | functions)
+                return optax.softmax_cross_entropy_with_integer_labels(scores, wanted).mean()
+
+            def step(_: int, carry: Any) -> Any:
+                changes, state = optimiser.update(jax.grad(loss)(carry[0]), carry[1])
+                return optax.apply_updates(carry[0], changes), state
+
+            weights, _ = jax.lax.fori_loop(
+                0, _FITTING_STEPS, step, (genome, optimiser.init(genome))
+            )
+            mistakes = (self.scores(weights | functions).argmax(axis=-1) != wanted).sum()
+            return weights | functions, mistakes
+
+        starts = sample(self._genes, np.random.default_rng(0), _FITTING_TRIES)
+        fit_all = jax.jit(jax.vmap(fit, in_axes=(0, None)))
+        unique, rows = np.unique(choices, axis=0, return_inverse=True)
+        tries = (jax.device_get(fit_all(starts, wanted)) for wanted in unique)
+        best = [trees.take(genomes, [np.argmin(mistakes)]) for genomes, mistakes in tries]
+        return trees.take(trees.join(*best), rows.ravel())

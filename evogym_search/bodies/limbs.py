@@ -1,5 +1,6 @@
 """Stick figures."""
 
+from itertools import product
 from typing import Any
 
 import jax
@@ -10,7 +11,7 @@ from jax import Array
 import evogym_physics as ep
 from evogym_search.bodies.encoding import BodyEncoding
 from evogym_search.checks import check_number
-from evogym_search.genes import Choice, Genes
+from evogym_search.genes import Choice, Genes, Values
 
 _USUAL = 0.7  # the odds that a limb reaches the grid's edge, and that it is of its own actuator
 _UNTOUCHED = 0.94  # the odds that a cell is as the limbs leave it
@@ -69,3 +70,26 @@ class LimbBody(BodyEncoding):
             choices = jnp.where(is_covered, jnp.where(voxel == 0, own, voxel), choices)
         choices = jnp.where(genome["cells"] == 0, choices, genome["cells"] - 1)
         return jax.nn.one_hot(choices, len(self.codes))
+
+    def from_choices(self, choices: np.ndarray) -> Values:
+        """Lays each limb where it mends the most cells. The rest get a voxel of their own."""
+        (height, width), (rows, columns) = self.shape, np.indices(self.shape)
+        insets, kinds = range(max(self.shape) // 2 + 1), np.arange(len(self.codes))
+        places = np.array(list(product(range(height + width), insets, insets)))
+        line, first, last = places.T[:, :, None, None]
+        is_row = line < height
+        along, length = np.where(is_row, columns, rows), np.where(is_row, width, height)
+        covers = (np.where(is_row, rows, height + columns) == line) & (along >= first)
+        covers &= along < length - last
+
+        laid, limbs = np.zeros_like(choices), []
+        for _ in range(self._limbs):
+            mends = (choices[..., None] == kinds[1:]).astype(float) - (choices == laid)[..., None]
+            gains = np.einsum("pij,nijk->npk", covers, mends, optimize=True)
+            place, kind = np.divmod(gains.reshape(len(laid), -1).argmax(axis=1), len(kinds) - 1)
+            laid = np.where(covers[place], 1 + kind[:, None, None], laid)
+            limbs.append(np.column_stack([places[place], 1 + kind]))
+        names = "line", "first_inset", "last_inset", "voxel"
+        values = dict(zip(names, np.transpose(limbs, (2, 1, 0)), strict=True))
+        values["cells"] = np.where(choices == laid, 0, choices + 1)
+        return {name: array.astype(np.int32) for name, array in values.items()}

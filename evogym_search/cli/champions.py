@@ -1,21 +1,30 @@
 """evogym-search evaluate and export"""
 
 import json
+import sys
 from argparse import ArgumentParser
 from pathlib import Path
 
 from evogym_search.cli.outcome import scores_text
 from evogym_search.config.composing import GROUPS, choice_overrides, parse_overrides
 from evogym_search.files import names
-from evogym_search.files.champion import load_champion
+from evogym_search.files.champion import Champion, load_champion
 from evogym_search.files.export import export as export_champion
+from evogym_search.files.export import export_body
+from evogym_search.files.individuals import find_individual, not_kept
 from evogym_search.files.summary import champion_scores
 from evogym_search.run import rescoring
+
+
+def add_individual(parser: ArgumentParser) -> None:
+    parser.add_argument("--individual", type=int, metavar="ID", help="in place of the champion")
+    parser.add_argument("--trust-code", action="store_true", help="run the Python that it names")
 
 
 def _parser(command: str, description: str) -> ArgumentParser:
     parser = ArgumentParser(f"evogym-search {command}", description=description)
     parser.add_argument("run", type=Path, help="a run folder, or a champion.npz")
+    add_individual(parser)
     return parser
 
 
@@ -30,15 +39,16 @@ def evaluate(arguments: list[str]) -> int:
     )
     parser.add_argument("--episodes", type=int, help="how many held-out starts; 16 by default")
     parser.add_argument("--json", action="store_true", help="print the scores as in summary.json")
-    parser.add_argument("--trust-code", action="store_true", help="run the Python that it names")
     given = parser.parse_intermixed_args(arguments)
     chosen = [word for word in given.settings if word.partition("=")[0] in GROUPS and "=" in word]
     choices = [new for word in chosen for new in choice_overrides(*word.split("=", 1))]
     words = [word for word in given.settings if word not in chosen]
     words += [f"champion.held_out={given.episodes}"] * (given.episodes is not None)
-    tried = rescoring.rescore(
-        load_champion(given.run), choices, parse_overrides(words), given.trust_code
-    )
+    if given.individual is None:
+        robot: Champion | rescoring.Entrant = load_champion(given.run)
+    else:
+        robot = rescoring.entrant(given.run, find_individual(given.run, given.individual))
+    tried = rescoring.rescore(robot, choices, parse_overrides(words), given.trust_code)
     if given.json:
         print(json.dumps({"task": tried.task} | champion_scores(tried), indent=2))
     else:
@@ -55,6 +65,15 @@ def export(arguments: list[str]) -> int:
     )
     parser.add_argument("--force", action="store_true", help="replace files that exist")
     given = parser.parse_intermixed_args(arguments)
-    folder = given.folder or (given.run if given.run.is_dir() else given.run.parent) / names.EXPORT
-    print("Wrote", *export_champion(load_champion(given.run), folder, force=given.force))
+    usual = names.EXPORT if given.individual is None else f"{names.EXPORT}_{given.individual}"
+    folder = given.folder or (given.run if given.run.is_dir() else given.run.parent) / usual
+    if given.individual is None:
+        champion = load_champion(given.run)
+    elif (individual := find_individual(given.run, given.individual)).params:
+        champion = rescoring.replay(given.run, individual, given.trust_code, held_out=0)
+    else:
+        print("Wrote", export_body(individual.body, folder, force=given.force))
+        print(f"There are no actions: {not_kept(individual)}", file=sys.stderr)
+        return 0
+    print("Wrote", *export_champion(champion, folder, force=given.force))
     return 0

@@ -23,6 +23,7 @@ CHANGEABLE = (
     *BUDGETS,
     *("polish", "champion", "backend", "distributed", "code_sha256"),
     *("checkpoint_seconds", "log_individuals", "tensorboard", "pictures", "render"),
+    "keep_controllers",
 )
 
 _Schema = TypeVar("_Schema")
@@ -32,6 +33,12 @@ _Schema = TypeVar("_Schema")
 class TaskChoice:
     id: str = MISSING
     file: str | None = None
+
+
+@dataclass
+class Founders:
+    count: int | None = None
+    pick: str = "best"
 
 
 @dataclass
@@ -92,7 +99,8 @@ class Config:
     target_reward: float | None = None
     run_dir: str | None = None
     robot: str | None = None
-    start_from: str | None = None
+    start_from: Any = None  # a path, or a list of them
+    founders: Founders = field(default_factory=Founders)
     inherit_controllers: bool = True
     world: str | None = None
     spawn: list[int] | None = None
@@ -112,6 +120,7 @@ class Config:
     precision: str = MISSING
     distributed: Distributed = field(default_factory=Distributed)
     log_individuals: bool = MISSING
+    keep_controllers: str = "last"
     tensorboard: bool = MISSING
     pictures: bool = MISSING
     checkpoint_seconds: float = MISSING
@@ -141,6 +150,7 @@ _RANGES = {
     "episode_steps": (1, 100_000),
     "finish_bonus": (0, 10**9),
     "checkpoint_seconds": (0, 10**9),
+    "founders.count": (1, 2**20),
     "cases.starts": (1, 10_000),
     "cases.jitter": (0, 1),
     "cases.noise": (0, 1),
@@ -163,6 +173,10 @@ def _check_values(config: Config) -> None:
             check_number(key, value, low, high)
     check_choice("backend", config.backend, ("auto", "native", "jax"))
     check_choice("cases.reducer", config.cases.reducer, REDUCERS)
+    check_choice("keep_controllers", config.keep_controllers, ("last", "best", "all"))
+    check_choice("founders.pick", config.founders.pick, ("best", "varied"))
+    if config.founders != Founders() and not (config.start_from and config.founders.count):
+        raise ep.InputError("founders picks founders.count of the robots of start_from. Give both.")
     if config.polish.share and all(getattr(config, key) is None for key in PACED_BUDGETS):
         raise ep.InputError(
             f"polish.share is a share of a budget. Set {' or '.join(PACED_BUDGETS)}."
@@ -215,7 +229,9 @@ def _wherever(key: str, value: Any) -> Any:
     """Files are known by their names and digests, so that they can be moved."""
     if key == "code_sha256" and value:
         return sorted(value.values())
-    if isinstance(value, str) and (key in PATH_KEYS or ".py:" in value):
+    if isinstance(value, str) and (
+        key in PATH_KEYS or key.startswith("start_from.") or ".py:" in value
+    ):
         return PurePath(value).name
     return dict(enumerate(value)) if isinstance(value, list) else value
 

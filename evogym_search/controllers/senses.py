@@ -1,6 +1,7 @@
 """What sensing controllers read from a view, each number scaled to about ±1."""
 
 from functools import lru_cache
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -35,6 +36,20 @@ def task_senses(task: ep.Task, view: ep.View) -> Array:
 @lru_cache(maxsize=64)
 def count_task_senses(task: ep.Task) -> int:
     return jax.eval_shape(lambda: task_senses(task, ep.blank_view(task))).size
+
+
+@lru_cache(maxsize=64)
+def name_task_senses(task: str | ep.Task) -> list[Any]:
+    """For each of `task_senses`, a name that is equal in every task that has that sense."""
+    task, names = ep.get_task(task), list[Any]()
+    for block in task.observation:
+        if block is not ep.observations.shape:
+            size = jax.eval_shape(lambda b=block: _scaled(b, ep.blank_view(task))).size
+            # Each task makes its own scans, which differ only in what they close over.
+            closed = [cell.cell_contents for cell in getattr(block, "__closure__", None) or ()]
+            kind = getattr(block, "__code__", block), repr(closed)
+            names += [(kind, index) for index in range(size)]
+    return names
 
 
 def count_points(grid: tuple[int, ...]) -> int:

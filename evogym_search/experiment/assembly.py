@@ -1,5 +1,6 @@
 """The parts of a search, built from its configuration before anything is compiled or written."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
@@ -13,7 +14,8 @@ from evogym_search.bodies import BodyEncoding, FixedBody
 from evogym_search.config import PACED_BUDGETS, Config
 from evogym_search.config.building import build_part, check_overrides
 from evogym_search.config.simulator import render_config
-from evogym_search.controllers import built_in
+from evogym_search.controllers.transfer import fits, is_same_kind
+from evogym_search.experiment.founders import Founder, settle_founders, start_from_robot
 from evogym_search.experiment.scoring import Scorer, build_scorer
 from evogym_search.experiment.tasks import body_grid, build_task
 from evogym_search.files.inputs import Inputs, Robot
@@ -21,7 +23,7 @@ from evogym_search.files.population import Population
 from evogym_search.genes import Genes, Values
 from evogym_search.learners import Learner
 from evogym_search.strategies import Strategy
-from evogym_search.strategies.space import Genomes, GenomeSpace
+from evogym_search.strategies.space import GenomeSpace
 from evogym_search.strategies.tuner import Tuner
 from evogym_search.strategies.tuning import Polish
 from evogym_search.user_code import load_hook
@@ -36,12 +38,9 @@ class Experiment:
     polisher: Polish | None = None  # takes the strategy's place at the end
     render: ep.RenderConfig | None = None
     learner: Learner | None = None
+    founders: Sequence[Founder] = ()  # what became of the robots of `start_from`
 
     judge = property(lambda self: self.scorer)  # its released name
-
-
-def _fit(values: Values, genes: Genes) -> bool:
-    return {n: v.shape[1:] for n, v in values.items()} == {n: g.shape for n, g in genes.items()}
 
 
 def inherited_params(config: Config, population: Population, genes: Genes) -> Values | None:
@@ -49,8 +48,8 @@ def inherited_params(config: Config, population: Population, genes: Genes) -> Va
     if not (population.params and config.inherit_controllers):
         return None
     theirs, ours = (population.controller or {}).get("_target_"), config.controller["_target_"]
-    is_alike = (built_in(theirs) or theirs) == (built_in(ours) or ours)
-    if not (is_alike and _fit(population.params, genes)):
+    is_alike = is_same_kind(theirs, ours)
+    if not (is_alike and fits(population.params, genes)):
         fault = "were made for other sizes or senses" if is_alike else f"are {theirs}, not {ours}"
         raise ep.InputError(
             f"the controllers that come with the given bodies {fault}. Choose the same controller,"
@@ -71,25 +70,6 @@ def _body(config: Config, inputs: Inputs, task: ep.Task, robot: Robot | None) ->
     return body
 
 
-def _founding_genomes(config: Config, founders: Population, space: GenomeSpace) -> Genomes | None:
-    params = inherited_params(config, founders, space.genes["controller"]) or {}
-    if not space.genes["body"]:
-        return {"body": {}, "controller": params} if params else None
-
-    def gives_the_bodies(body_genes: Values) -> bool:
-        return np.array_equal(space.decode({"body": body_genes}), founders.bodies)
-
-    own = founders.body_genes or {}
-    if not (_fit(own, space.genes["body"]) and gives_the_bodies(own)):
-        own = space.body.encode(founders.bodies)
-        if not gives_the_bodies(own):
-            raise ep.InputError(
-                "some of the bodies to start from break body.symmetric, body.min_voxels or"
-                " body.max_voxels. Loosen those, or leave such bodies out."
-            )
-    return {"body": own, "controller": params}
-
-
 def _space(config: Config, inputs: Inputs, scorer: Scorer, robot: Robot | None) -> GenomeSpace:
     valid = load_hook("valid", config.valid, "body")
     body = _body(config, inputs, scorer.task, robot)
@@ -104,8 +84,8 @@ def _space(config: Config, inputs: Inputs, scorer: Scorer, robot: Robot | None) 
         getattr(config, key) is None for key in (*PACED_BUDGETS, "target_reward")
     ):
         raise ep.InputError("max_bodies is never met by a fixed body. Set another budget too.")
-    if founders := inputs.founders or (robot and Population(robot.body[None])):
-        space.founders = _founding_genomes(config, founders, space)
+    if robot and evolves and not inputs.sources:
+        start_from_robot(space, robot.body)
     space.is_allowed(np.full((1, *space.body.grid), ep.H_ACT))
     if type(space.body).__module__.partition(".")[0] != "evogym_search":
         genome = trees.take(space.sample(np.random.default_rng(0), 1)["body"], 0)
@@ -136,9 +116,11 @@ def build_experiment(config: Config, inputs: Inputs) -> Experiment:
     task, robot = build_task(config, inputs)
     scorer = build_scorer(config, inputs, task, robot)
     space = _space(config, inputs, scorer, robot)
+    founders = settle_founders(config, inputs, space) if inputs.sources else []
     polish, polisher = config.polish, None
     if polish.share > 0:
         samples = max(4, config.population // polish.bodies // 2 * 2)
         tuner = Tuner(space.genes["controller"], samples, polish.algorithm, polish.std, "polish")
         polisher = Polish(tuner, space=space, population=polish.bodies * samples)
-    return Experiment(config, scorer, space, _strategy(config, scorer, space), polisher, render)
+    strategy = _strategy(config, scorer, space)
+    return Experiment(config, scorer, space, strategy, polisher, render, founders=founders)

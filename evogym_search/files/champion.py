@@ -12,6 +12,7 @@ import evogym_physics as ep
 from evogym_search import trees
 from evogym_search.config import parse_config
 from evogym_search.files import names
+from evogym_search.files.folder import missing_folder
 from evogym_search.files.npz import read_tree, write_tree
 
 CHAMPION_VERSION = 1
@@ -65,7 +66,7 @@ class Champion:
         return world
 
     def render(self, path: str | Path, config: ep.RenderConfig | None = None) -> str:
-        """Replays the stored actions in the stored world, into a .gif, .webp or .png."""
+        """Replays the stored actions in the stored world, into any file of `save_animation`."""
         stage = ep.Task(
             id=self.task,
             world=self.world,
@@ -110,6 +111,8 @@ def load_champion(path: str | Path) -> Champion:
     file = Path(path) / names.CHAMPION if Path(path).is_dir() else Path(path)
     if not file.exists() and (file.parent / names.CONFIG).exists():
         raise ep.InputError(f"the run in {file.parent} has no champion yet. Resume it first.")
+    if not Path(path).exists():
+        raise ep.InputError(missing_folder(Path(path)))
     arrays = read_tree(file, CHAMPION_VERSION)
     try:
         champion = Champion(**{f.name: _field(f.name, arrays, str(file)) for f in fields(Champion)})

@@ -13,17 +13,29 @@ from matplotlib.figure import Figure
 from evogym_search.text import printable, shortened
 
 # Okabe and Ito's, which colour-blind readers can tell apart, with brown for their pale yellow.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#8c6d31")
+# The first three differ most in grey.
+COLOURS = ("#0072b2", "#e69f00", "#222222", "#cc79a7", "#009e73", "#56b4e9", "#d55e00", "#8c6d31")
 
 _STYLE: dict[str, Any] = {
-    "font.size": 9,
+    "font.size": 8,
     "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
-    "axes.titlesize": 10,
+    "axes.titlesize": 8,
+    "axes.linewidth": 0.6,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "lines.linewidth": 1.2,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
     "grid.color": "#e6e6e6",
+    "grid.linewidth": 0.5,
     "legend.frameon": False,
+    "legend.borderpad": 0,
+    "legend.borderaxespad": 0.2,
+    "legend.columnspacing": 1.2,
+    "legend.handletextpad": 0.5,
+    "legend.labelspacing": 0.3,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "text.parse_math": False,  # a $ in a user's text is a dollar
     "svg.fonttype": "none",  # text stays editable, in any script
     "svg.hashsalt": "evogym-search",  # the same data give the same file
@@ -44,5 +56,11 @@ def wrapped(text: str, width: int) -> str:
 
 def as_svg(figure: Figure) -> bytes:
     stream = io.BytesIO()
-    figure.savefig(stream, format="svg", bbox_inches="tight", metadata={"Date": None})
+    figure.savefig(stream, format="svg", metadata={"Date": None})
+    return stream.getvalue()
+
+
+def as_pdf(figure: Figure) -> bytes:
+    stream = io.BytesIO()
+    figure.savefig(stream, format="pdf", metadata={"CreationDate": None})
     return stream.getvalue()

@@ -20,8 +20,10 @@ from evogym_physics import InputError, storage
 from evogym_physics.storage import read_text
 from evogym_search.config import CONFIG_VERSION
 from evogym_search.files import names
+from evogym_search.text import natural_order, nearest
 
 DEFAULT_PARENT = Path("results/runs")
+_SIGNS_OF_A_RUN = (names.CONFIG, names.SUMMARY, names.ERROR)
 
 
 def dated_folder(name: str) -> Path:
@@ -53,6 +55,32 @@ def claim(run_dir: str | Path | None, name: str, own_file: str) -> Path:
             )
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def run_folders(folder: Path, seen: set[Path] | None = None) -> Iterator[Path]:
+    """In or below this folder."""
+    seen = set() if seen is None else seen
+    if folder.resolve() in seen:
+        return
+    seen.add(folder.resolve())
+    try:
+        present = sorted((entry.name for entry in folder.iterdir()), key=natural_order)
+        below = [folder / name for name in present if name[0] != "." and (folder / name).is_dir()]
+    except OSError:
+        yield folder  # to be listed as unreadable, since it may hold runs
+        return
+    if set(present) & set(_SIGNS_OF_A_RUN) or {names.METRICS, names.CHECKPOINTS} <= set(present):
+        yield folder
+    for child in below:
+        yield from run_folders(child, seen)
+
+
+def missing_folder(path: Path) -> str:
+    """Says that it does not exist, and names the nearest that do."""
+    lost = next((p for p in reversed([path, *path.parents]) if not p.exists()), path)
+    beside = sorted((p.name for p in lost.parent.glob("[!.]*")), key=natural_order)
+    hint = nearest(lost.name, beside) if beside else "Check the path."
+    return f"{path} does not exist: {lost.parent.resolve()} has no {lost.name}. {hint}"
 
 
 class FolderInUseError(InputError):

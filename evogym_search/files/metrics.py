@@ -6,7 +6,6 @@ import numpy as np
 
 from evogym_physics import InputError
 from evogym_search.files.tables import Table, read_table
-from evogym_search.text import BODY_EXAMPLE, is_body
 
 # By column, (generations,): float64, or str where a column holds text. Empty before the first row.
 Metrics = dict[str, np.ndarray]
@@ -19,11 +18,7 @@ def _column(table: Table, name: str) -> np.ndarray:
     if name in _COUNTS:
         return table.counts(name)
     if name == "best_body":
-        bodies = table.texts(name)
-        for body in dict.fromkeys(bodies):
-            if body and not is_body(body):
-                raise table.refusal(name, list(bodies).index(body), BODY_EXAMPLE)
-        return bodies
+        return table.bodies(name, may_be_empty=True)
     try:
         return table.numbers(name)
     except InputError:

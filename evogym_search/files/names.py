@@ -2,9 +2,12 @@
 
 CONFIG, INPUTS, CHECKPOINTS = "config.yaml", "inputs.npz", "checkpoints"
 METRICS, INDIVIDUALS, ELITES = "metrics.csv", "individuals.csv", "archive.csv"
+FRONT, FOUNDERS, KEPT = "front.csv", "founders.csv", "kept_controllers"
 CHAMPION, POPULATION, SUMMARY = "champion.npz", "population.npz", "summary.json"
 GIF, PLOT, TENSORBOARD = "champion.gif", "fitness.png", "tensorboard"
 ERROR, LOCK, EXPORT, REPORT = "error.txt", ".lock", "export", "report.html"
 
 TRAINING, BATCHES, CONTROLLERS = "training.yaml", "controllers", "controllers.csv"
 SWEEP, STOP = "sweep.json", ".stop"
+
+GROUPS, GROUPS_LATEX, PAIRS = "groups.csv", "groups.tex", "pairs.csv"  # beside the figures

@@ -6,7 +6,7 @@ import io
 import re
 import reprlib
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,11 +14,13 @@ import numpy as np
 
 from evogym_physics import InputError
 from evogym_physics.storage import read_start
+from evogym_search.text import BODY_EXAMPLE, is_body
 
 RESTORE = "Correct it, or restore the file that the run wrote."
 
 _DELIMITERS = ",;\t"
 _HEADER_WITHIN = 20  # lines; a spreadsheet's user may have typed a title above it
+_PIECE = 2**22  # characters
 _GROUPED = re.compile(r"\d[.,\s]\d{3}\b")
 _DECIMAL_COMMA = re.compile(r"\s*[+-]?\d+,\d+([eE][+-]?\d+)?\s*")
 
@@ -57,6 +59,19 @@ class Table:
         """(rows,) of str. Equal cells share one string, as most of a long run's bodies do."""
         return np.array([sys.intern(cell.strip()) for cell in self.cells[name]], object)
 
+    def finite_numbers(self, name: str) -> np.ndarray:
+        if not (is_finite := np.isfinite(numbers := self.numbers(name))).all():
+            raise self.refusal(name, int(np.argmin(is_finite)), "a finite number")
+        return numbers
+
+    def bodies(self, name: str, may_be_empty: bool = False) -> np.ndarray:
+        """(rows,) of str."""
+        bodies = self.texts(name)
+        for body in dict.fromkeys(bodies):
+            if not (is_body(body) or (may_be_empty and not body)):
+                raise self.refusal(name, list(bodies).index(body), BODY_EXAMPLE)
+        return bodies
+
     def _number(self, name: str, row: int) -> float:
         cell = self.cells[name][row]
         if self.allows_decimal_commas and _DECIMAL_COMMA.fullmatch(cell):
@@ -91,11 +106,33 @@ def read_table(path: Path, required: Sequence[str], whole_rows: float = np.inf) 
     A last row without a line end may have been cut anywhere, even inside its last number. It is
     kept only if it has every column and is among the `whole_rows` known to have been written.
     """
+    return _parsed(_read_text(path), path, required, whole_rows)
+
+
+def read_pieces(path: Path, required: Sequence[str]) -> Iterator[Table]:
+    """A long table, a few megabytes at a time, since its cells take far more room than its text."""
     text = _read_text(path)
+    if "\n" not in text.lstrip():
+        return
+    lines = _find_header(text, required[0], path)[0] + 1
+    head = "".join(f"{line}\n" for line in text[:_PIECE].split("\n")[:lines])
+    start, skipped = len(head), 0
+    while start < len(text):
+        end = text.find("\n", start + _PIECE) + 1 or len(text)
+        if table := _parsed(head + text[start:end], path, required, np.inf, skipped):
+            yield table
+        start, skipped = end, skipped + text.count("\n", start, end)
+
+
+def _parsed(
+    text: str, path: Path, required: Sequence[str], whole_rows: float, skipped: int = 0
+) -> Table | None:
+    """`skipped` lines of the file, between the header and the rows, are not in the text."""
     if "\n" not in text.lstrip():
         return None
     above, delimiter = _find_header(text, required[0], path)
     body = io.StringIO(text.split("\n", above)[-1])
+    above += skipped
     reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True)
     try:
         header = [name.strip() for name in next(reader)]
@@ -109,7 +146,7 @@ def read_table(path: Path, required: Sequence[str], whole_rows: float = np.inf) 
             raise InputError(f"{path} {fault} the column {name}. {RESTORE}")
     rows = {line: row for line, row in numbered if any(map(str.strip, row))}
     width = max(index for index, name in enumerate(header) if name) + 1
-    unended = text.count("\n") + 1
+    unended = skipped + text.count("\n") + 1
     if unended in rows and (len(rows[unended]) < width or len(rows) > whole_rows):
         del rows[unended]
     for line, row in rows.items():

@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from evogym_search.files.elites import Archive
 from evogym_search.files.metrics import Metrics
-from evogym_search.report.archive_figure import archive_figure
+from evogym_search.report.archive_figure import archive_plot
 from evogym_search.report.markup import Html, data_url, joined, savable_figure, tag
+from evogym_search.report.plots import evenly
 from evogym_search.report.runs import Run, State
-from evogym_search.report.voxels import COLOURS, NAMES, body_grid
-from evogym_search.text import count_text, counted, score_text
+from evogym_search.report.voxels import COLOURS, NAMES
+from evogym_search.text import body_grid, count_text, counted, score_text
 
 _MOST_BODIES = 10
+_MAP_WIDTH = 5.0  # inches
 
 
 def _body_picture(body: str) -> Html:
@@ -39,7 +40,6 @@ def _history(metrics: Metrics) -> Html:
     if not rows.size:
         return Html()
     firsts = rows[np.append(True, bodies[rows[1:]] != bodies[rows[:-1]])]
-    places = np.linspace(0, len(firsts) - 1, min(len(firsts), _MOST_BODIES))
     figures = [
         tag(
             "figure",
@@ -50,7 +50,7 @@ def _history(metrics: Metrics) -> Html:
                 tag("small", score_text(metrics["best_fitness"][row])),
             ),
         )
-        for row in firsts[places.round().astype(int)]
+        for row in evenly(firsts, _MOST_BODIES)
     ]
     changes = f"changed {counted(len(firsts) - 1, 'time')}" if len(firsts) > 1 else "never changed"
     note = f"The best body {changes}. "
@@ -60,14 +60,16 @@ def _history(metrics: Metrics) -> Html:
     return tag("div", tag("div.history", *figures), tag("p.note", note))
 
 
-def _archive(archive: Archive, run_name: str) -> Html:
+def _archive(run: Run) -> Html:
+    if not ((archive := run.archive) and (plot := archive_plot(run, _MAP_WIDTH, run.title))):
+        return Html()
     note = (
         f"The archive, with {counted(archive.occupied, 'occupied cell')}. A frame's colour is the"
-        " fitness, and a tick is the mean value of the bodies shown in its bin."
+        " fitness, and the number is the robot's id."
     )
     if archive.unmapped:
         note += f" Each cell shows the fittest body over {', '.join(archive.unmapped)}."
-    figure = savable_figure(archive_figure(archive), f"archive of {run_name}")
+    figure = savable_figure(plot.svg(), f"archive of {run.name}")
     return tag("div.archive", figure, tag("p.note", note))
 
 
@@ -87,6 +89,6 @@ def run_card(run: Run, gif: bytes | None, is_open: bool) -> Html:
     parts = [
         tag("summary", tag("b", run.name), facts, state),
         tag("div.card", _champion(run, gif), _history(run.metrics)),
-        _archive(run.archive, run.name) if run.archive else "",
+        _archive(run),
     ]
     return tag("details", joined(parts), **({"open": ""} if is_open else {}))

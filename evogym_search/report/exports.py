@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, fields
 from itertools import repeat
@@ -10,25 +9,18 @@ from typing import IO
 
 import numpy as np
 
+from evogym_search.files.figures import csv_cell
 from evogym_search.report.grouping import Comparison
 from evogym_search.report.runs import Run
 from evogym_search.report.scores import Scores
-from evogym_search.text import as_cell
 
 _IDENTITY = ("task", "group", "run", "seed", "state")
 CSV_START = ",".join(_IDENTITY) + ","
 
 
-def _cell(value: str | float) -> str:
-    """A spreadsheet would take -inf for a formula."""
-    if isinstance(value, str):
-        return as_cell(value)
-    return repr(float(value)).removesuffix(".0") if math.isfinite(value) else ""
-
-
 def _cells(column: np.ndarray) -> list[str]:
     values = column.tolist()
-    spelled = {value: _cell(value) for value in set(values)}  # most columns change seldom
+    spelled = {value: csv_cell(value) for value in set(values)}  # most columns change seldom
     return [spelled[value] for value in values]
 
 
@@ -51,7 +43,9 @@ def _described(
         *(f"config.{key}" if key in (*_IDENTITY, *columns) else key for key in varied),
         *(f"metrics.{name}" if name in _IDENTITY else name for name in columns),
     ]
-    return list(map(_cell, header)), {run: list(map(_cell, row)) for run, row in cells.items()}
+    return list(map(csv_cell, header)), {
+        run: list(map(csv_cell, row)) for run, row in cells.items()
+    }
 
 
 def _write(stream: IO[bytes], header: list[str], rows: Iterable[Sequence[str]]) -> None:
@@ -81,7 +75,11 @@ def write_scores(stream: IO[bytes], runs: Sequence[Run], comparisons: Sequence[C
     columns = [*(field.name for field in fields(Scores)), "problems"]
     header, described = _described(runs, comparisons, columns)
     rows = (
-        [*cells, *map(_cell, astuple(run.scores)), _cell(" ".join(" ".join(run.problems).split()))]
+        [
+            *cells,
+            *map(csv_cell, astuple(run.scores)),
+            csv_cell(" ".join(" ".join(run.problems).split())),
+        ]
         for run, cells in described.items()
     )
     _write(stream, header, rows)

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from evogym_search.report.runs import Run, State, natural_order
+from evogym_search.report.runs import Run, State
 from evogym_search.report.settings import NULL, Settings
+from evogym_search.text import natural_order
 
 _BOOKKEEPING = (
     *("format_version", "seed", "run_dir", "checkpoint_seconds", "log_individuals", "tensorboard"),
     *("render", "distributed", "code_sha256", "inputs_sha256", "started_with", "pictures"),
+    "keep_controllers",
     *("choices.task", "choices.render", "choices.distributed", "choices.hydra"),
 )
 # Scores on another terrain, or for another reward, do not compare.
@@ -30,6 +32,12 @@ class Group:
     def finished(self) -> list[Run]:
         return [run for run in self.runs if run.state is State.FINISHED]
 
+    @property
+    def one_for_each_seed(self) -> list[Run]:
+        """A repeated seed is no new evidence. Its finished run counts, or else its first."""
+        chosen = {run.seed: run for run in reversed([*self.finished, *self.runs])}
+        return [run for run in self.runs if chosen[run.seed] is run]
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -37,6 +45,10 @@ class Comparison:
 
     task: str
     groups: list[Group]
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for group in self.groups for run in group.runs]
 
 
 def _assignments(settings: Settings) -> str:

@@ -7,10 +7,13 @@ from importlib.resources import files
 from evogym_search.report import score_tables
 from evogym_search.report.animations import champion_gifs
 from evogym_search.report.cards import run_card, voxel_key
-from evogym_search.report.curve_figure import COSTS, curve_figure
+from evogym_search.report.curve_figure import COST_NAMES, curve_plot, profile_plot
 from evogym_search.report.grouping import Comparison
 from evogym_search.report.markup import Html, joined, savable_figure, table, tag
+from evogym_search.report.plots import Looks
 from evogym_search.report.runs import Run, State
+from evogym_search.report.score_figures import interquartile_plot
+from evogym_search.report.verdicts import SCORES, Verdict, across_tasks, choose_score, verdicts
 from evogym_search.text import counted
 
 PAGE_START = (
@@ -22,14 +25,24 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _CURVES_NOTE = (
     "Lines are medians over seeds, and bands span the quartiles. A run that met its budget keeps"
     " its final fitness. A line is dashed, over the remaining runs, from where an unfinished run"
-    " ends."
+    " ends. Diversity is a mean, with a 95% bootstrap interval."
 )
 _SCORES_NOTE = (
     "Reward is the champion's return as EvoGym counts it. Held-out is its mean over episodes that"
     " the search never saw. Fitness is what the search ranked by. A group's scores are over its"
     " finished runs."
 )
+_TESTS_NOTE = (
+    "Means have a 95% bootstrap interval over seeds. A is the probability that a run beats one of"
+    " the best group, and p is from a two-sided Mann–Whitney test, with Holm's correction over all"
+    " pairs of groups."
+)
+_OVERALL_NOTE = (
+    "On each task, the worst run scores 0 and the best 1. Intervals are 95%, from resampling the"
+    " seeds of each task."
+)
 _MOST_OPEN_ROWS = 12
+_FIGURE_WIDTH = 3.6  # inches
 
 
 def tally(runs: Sequence[Run]) -> str:
@@ -64,26 +77,50 @@ def _attention(runs: Sequence[Run]) -> Html:
     return _folded(summary, content, len(rows) <= _MOST_OPEN_ROWS)
 
 
-def _curves(comparison: Comparison, labels: Sequence[str]) -> Html:
+def _curves(comparison: Comparison, looks: Looks) -> Html:
+    wanted = [(cost, None) for cost in ("episodes", "env_steps", "seconds")]
     figures = [
-        savable_figure(svg, f"{comparison.task}: fitness against {name}")
-        for cost, name in COSTS.items()
-        if (svg := curve_figure(comparison, cost, labels))
+        savable_figure(
+            plot.svg(), f"{comparison.task}: {metric or 'fitness'} against {COST_NAMES[cost]}"
+        )
+        for cost, metric in [*wanted, ("env_steps", "body_diversity")]
+        if (plot := curve_plot(comparison, looks, _FIGURE_WIDTH, cost, metric))
     ]
     if not figures:
         return tag("p.note", "There is no curve to draw: too few runs have logged a fitness.")
     return joined([tag("div.curves", *figures), tag("p.note", _CURVES_NOTE)])
 
 
-def _section(comparison: Comparison, labels: Sequence[str], gifs: dict[Run, bytes]) -> Html:
+def _tests(verdict: Verdict, score: str) -> Html:
+    if not verdict.pairs:
+        return Html()
+    note = tag("p.note", " ".join([_TESTS_NOTE, *verdict.notes]))
+    return joined([tag("h3", "Comparison"), score_tables.verdict_table(verdict, score), note])
+
+
+def _overall(by_task: Sequence[Verdict], looks: Looks, score: str) -> Html:
+    overall, notes = across_tasks(by_task)
+    if len(overall) < 2:
+        return Html()
+    plots = {"interquartile mean": interquartile_plot, "performance profiles": profile_plot}
+    figures = (
+        savable_figure(plot(overall, looks, _FIGURE_WIDTH, score).svg(), name)
+        for name, plot in plots.items()
+    )
+    note = tag("p.note", " ".join([_OVERALL_NOTE, *notes]))
+    return tag("section", tag("h2", "Across tasks"), tag("div.curves", *figures), note)
+
+
+def _section(comparison: Comparison, looks: Looks, tests: Html, gifs: dict[Run, bytes]) -> Html:
     groups = comparison.groups
-    runs = sum(len(group.runs) for group in groups)
+    runs = len(comparison.runs)
     parts = [
         tag("h2", comparison.task),
-        _curves(comparison, labels),
+        _curves(comparison, looks),
         tag("h3", "Final scores"),
         score_tables.group_table(comparison),
         tag("p.note", _SCORES_NOTE),
+        tests,
         _folded("Each run", score_tables.run_table(comparison), runs <= _MOST_OPEN_ROWS),
     ]
     if len(groups) > 1:
@@ -103,7 +140,9 @@ def _section(comparison: Comparison, labels: Sequence[str], gifs: dict[Run, byte
 
 def report_page(title: str, runs: Sequence[Run], comparisons: Sequence[Comparison]) -> str:
     groups = [group for comparison in comparisons for group in comparison.groups]
-    labels = list(dict.fromkeys(group.label for group in groups))
+    looks, score = Looks(groups), choose_score(comparisons, None)
+    by_task, score_name = verdicts(comparisons, score), SCORES[score][1]
+    tests = [_tests(verdict, score_name) for verdict in by_task]
     gifs = champion_gifs(groups)
     links = [tag("a", each.task, href=f"#task-{index}") for index, each in enumerate(comparisons)]
     head = [
@@ -118,8 +157,9 @@ def report_page(title: str, runs: Sequence[Run], comparisons: Sequence[Compariso
         tag("p", f"{tally(runs)}."),
         tag("nav", *links) if len(links) > 1 else "",
         _attention(runs),
+        _overall(by_task, looks, score_name),
         *(
-            tag("section", _section(comparison, labels, gifs), id=f"task-{index}")
+            tag("section", _section(comparison, looks, tests[index], gifs), id=f"task-{index}")
             for index, comparison in enumerate(comparisons)
         ),
     )

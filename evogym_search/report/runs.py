@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -12,13 +12,13 @@ from evogym_physics import InputError
 from evogym_physics.storage import read_start
 from evogym_search.files import names
 from evogym_search.files.elites import Archive, read_archive
+from evogym_search.files.folder import missing_folder, run_folders
 from evogym_search.files.metrics import Metrics, read_metrics
 from evogym_search.files.summary import INTERRUPTED
 from evogym_search.report.scores import Scores, read_summary, scores_so_far
 from evogym_search.report.settings import Settings, read_settings
-from evogym_search.text import natural_order, shortened
+from evogym_search.text import shortened
 
-_SIGNS_OF_A_RUN = (names.CONFIG, names.SUMMARY, names.ERROR)
 _Content = TypeVar("_Content")
 
 
@@ -48,6 +48,14 @@ class Run:
         return self.settings.get("seed", "")
 
     @property
+    def task(self) -> str:
+        return self.settings.get("task.id", "")
+
+    @property
+    def title(self) -> str:
+        return f"run {self.name}" if self.name.isdecimal() else self.name
+
+    @property
     def rank(self) -> float:
         """Sorts the fittest run first."""
         return -self.scores.fitness if math.isfinite(self.scores.fitness) else math.inf
@@ -59,22 +67,6 @@ class Run:
         except (InputError, OverflowError) as error:
             self.problems.append(str(error).replace(f"{self.folder}{os.sep}", ""))
             return None
-
-
-def _run_folders(folder: Path, seen: set[Path]) -> Iterator[Path]:
-    if folder.resolve() in seen:
-        return
-    seen.add(folder.resolve())
-    try:
-        present = sorted((entry.name for entry in folder.iterdir()), key=natural_order)
-        below = [folder / name for name in present if name[0] != "." and (folder / name).is_dir()]
-    except OSError:
-        yield folder  # to be listed as unreadable, since it may hold runs
-        return
-    if set(present) & set(_SIGNS_OF_A_RUN) or {names.METRICS, names.CHECKPOINTS} <= set(present):
-        yield folder
-    for child in below:
-        yield from _run_folders(child, seen)
 
 
 def _read_failure(path: Path) -> str:
@@ -122,10 +114,11 @@ def load_runs(sources: Sequence[Path]) -> list[Run]:
     """Every run in or below these folders, once, named by its path from what they all share."""
     folders: dict[Path, Path] = {}
     for source in sources:
+        if not source.exists():
+            raise InputError(missing_folder(source))
         if not source.is_dir():
-            fault = "is not a folder" if source.exists() else "does not exist"
-            raise InputError(f"{source} {fault}. Name the folder of a run or of a sweep.")
-        found = list(_run_folders(Path(os.path.normpath(source.absolute())), set()))
+            raise InputError(f"{source} is not a folder. Name the folder of a run or of a sweep.")
+        found = list(run_folders(Path(os.path.normpath(source.absolute()))))
         if not found:
             raise InputError(
                 f"there is no run in or below {source}. Name a folder that holds a config.yaml,"

@@ -8,7 +8,9 @@ import numpy as np
 
 from evogym_search.report.grouping import Comparison, Group, differing_conditions
 from evogym_search.report.markup import Html, joined, table, tag
+from evogym_search.report.paper_tables import p_text
 from evogym_search.report.runs import Run, State
+from evogym_search.report.verdicts import Sample, Verdict
 from evogym_search.text import MISSING, count_text, score_text
 
 
@@ -54,6 +56,19 @@ def group_table(comparison: Comparison) -> Html:
         _with_detail("Fitness", median),
     ]
     return table(header, map(_group_row, comparison.groups), text_columns=2)
+
+
+def verdict_table(verdict: Verdict, score: str) -> Html:
+    def row(sample: Sample) -> list[str]:
+        (mean, *interval), pair = map(score_text, sample.mean), verdict.against_reference(sample)
+        span = MISSING if MISSING in interval else " to ".join(interval)
+        test = (
+            [f"{pair.superiority:.2f}", p_text(pair.corrected_p) or MISSING] if pair else ["", ""]
+        )
+        return [sample.group.label, str(len(sample.runs)), mean, span, *test]
+
+    header = ["Group", "Seeds", f"Mean {score}", "95% interval", "A", "p"]
+    return table(header, map(row, verdict.samples), text_columns=1)
 
 
 def _run_row(group: Group, run: Run) -> list[str]:

@@ -14,8 +14,10 @@ from evogym_search.config import (
     parse_config,
 )
 from evogym_search.config.composing import GROUPS
+from evogym_search.experiment.founders import loosen_recipe
 from evogym_search.files.folder import FolderInUseError
 from evogym_search.files.inputs import Inputs, read_inputs
+from evogym_search.files.sources import listed_paths
 from evogym_search.user_code import code_digest, own_imported_code, with_absolute_files
 
 _FOLDERS_SEARCHED = 3  # above a run, for Python files that moved with it
@@ -30,10 +32,12 @@ def pinned(config: Config) -> tuple[Config, Inputs]:
         (config, "run_dir"),
         (config, "robot"),
         (config, "world"),
-        (config, "start_from"),
         (config.cases, "bodies"),
     ):
         setattr(owner, key, (path := getattr(owner, key)) and str(Path(path).expanduser()))
+    if config.start_from:
+        paths = [str(Path(path).expanduser()) for path in listed_paths(config.start_from)]
+        config.start_from = paths if len(paths) > 1 else paths[0]
     if config.task.file:
         config.task.file = str(Path(config.task.file).expanduser().resolve())
         files.add(config.task.file)
@@ -43,6 +47,8 @@ def pinned(config: Config) -> tuple[Config, Inputs]:
     config.precision = ep.choose_precision(config.precision)
     inputs = read_inputs(config)
     config.inputs_sha256 = inputs.digest()
+    if inputs.founders and not (config.robot or config.cases.bodies):
+        loosen_recipe(config, inputs.founders.bodies)
     return config, inputs
 
 

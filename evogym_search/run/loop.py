@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from evogym_search.experiment.assembly import Experiment
+from evogym_search.files.individuals import keep_controllers
 from evogym_search.files.logs import Logs
 from evogym_search.files.summary import INTERRUPTED
 from evogym_search.run import metrics
@@ -39,6 +40,7 @@ def search(
             state.idle_generations = (state.idle_generations + 1) * is_idle
             if config.log_individuals:
                 logs.add_individuals(metrics.individual_columns(asked, scored, measures))
+            keep_controllers(folder, scored, config.keep_controllers)
             row = metrics.generation_row(state, scored, measures, phase)
             logs.add_generation(row | {k: v for k, v in strategy.metrics().items() if k not in row})
             progress.show(state)

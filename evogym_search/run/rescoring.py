@@ -1,6 +1,10 @@
-"""A saved champion's controller, run again: on its own task and physics, or on others."""
+"""A saved robot's controller, run again: on its own task and physics, or on others."""
 
-from typing import Any
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
 
 import evogym_physics as ep
 from evogym_search.config import Config, parse_config
@@ -8,8 +12,12 @@ from evogym_search.config.composing import compose
 from evogym_search.controllers import SENSING, built_in
 from evogym_search.experiment.scoring import build_controller, build_scorer
 from evogym_search.experiment.tasks import build_task
-from evogym_search.files.champion import Champion
-from evogym_search.files.inputs import Inputs, Robot
+from evogym_search.files import names
+from evogym_search.files.champion import Champion, load_champion
+from evogym_search.files.folder import load_settings
+from evogym_search.files.individuals import Individual, not_kept
+from evogym_search.files.inputs import Inputs, Robot, saved_inputs
+from evogym_search.genes import Values
 from evogym_search.run.final import record_champion
 from evogym_search.user_code import errors_blamed_on
 
@@ -27,19 +35,53 @@ SETTINGS = (
 )
 
 
-def _check_trusted(config: Config, champion: Champion) -> None:
+class Entrant(NamedTuple):
+    """Any robot of a run, with as much of a `Champion` as it takes to run it again."""
+
+    id: int
+    generation: int
+    body: np.ndarray
+    connections: np.ndarray
+    controller: dict[str, Any]
+    params: Values
+    world: ep.EvoWorld | None  # the user's
+    spawn: np.ndarray | None  # None leaves it to the settings
+    config: dict[str, Any]
+
+
+def entrant(folder: Path, individual: Individual) -> Entrant:
+    if not individual.params:
+        raise ep.InputError(f"{not_kept(individual)} `render` draws its body.")
+    settings = load_settings(folder / names.CONFIG)
+    if "${" in json.dumps(settings, default=str):  # it could read one way now and another later
+        raise ep.InputError(
+            f"{folder / names.CONFIG} holds an interpolation. Undo any edits to it."
+        )
+    config = parse_config(settings)
+    inputs, body = saved_inputs(folder, config), individual.body
+    given, links = inputs.robot, ep.get_full_connectivity(body)
+    if given is None and (drawn := inputs.world and inputs.world.get_robot()):
+        given = Robot(drawn.get_structure(), drawn.get_connections())
+    if given and np.array_equal(given.body, body):
+        links = given.connections
+    identity = individual.id, individual.generation
+    controller = config.controller, individual.params
+    return Entrant(*identity, body, links, *controller, inputs.world, None, settings)
+
+
+def _check_trusted(config: Config, champion: Champion | Entrant) -> None:
     target = champion.controller.get("_target_")
     has_objects = any(isinstance(value, dict | list) for value in champion.controller.values())
     if config.task.file or not built_in(target) or has_objects:
         raise ep.InputError(
-            "evaluating this champion would run the code that it names,"
+            "evaluating this robot would run the code that it names,"
             f" {config.task.file or target}. If you trust it, add --trust-code, or"
             " trust_code=True in Python."
         )
 
 
 def _configs(
-    champion: Champion, choices: list[str], changes: dict[str, Any]
+    champion: Champion | Entrant, choices: list[str], changes: dict[str, Any]
 ) -> tuple[Config, Config]:
     """The run's, with the built-in fitness and cases; and the same with the changes."""
     groups = {word.partition("=")[0].partition(".")[0] for word in choices}
@@ -50,7 +92,8 @@ def _configs(
     saved: dict[str, Any] = champion.config | {"fitness": None, "backend": "auto"}
     cases = parse_config(saved).cases
     saved["cases"] = {"jitter": cases.jitter, "noise": cases.noise}
-    if saved.get("world"):  # a robot that was drawn in it may have given the spawn
+    # A robot that was drawn in the world may have given the spawn.
+    if saved.get("world") and champion.spawn is not None:
         saved["spawn"] = champion.spawn.tolist()
     original = parse_config(saved)
     composed = compose(choices) if choices else {}
@@ -62,7 +105,7 @@ def _configs(
 
 
 def rescore(
-    champion: Champion, choices: list[str], changes: dict[str, Any], trust_code: bool
+    champion: Champion | Entrant, choices: list[str], changes: dict[str, Any], trust_code: bool
 ) -> Champion:
     """`choices` are Hydra's, such as physics=stiction."""
     original, config = _configs(champion, choices, changes)
@@ -88,3 +131,13 @@ def rescore(
         return record_champion(
             scorer, champion.body, champion.params, identity, champion.generation
         )
+
+
+def replay(
+    folder: Path, individual: Individual, trust_code: bool, held_out: int | None = None
+) -> Champion:
+    """With the scores and actions of the standard episode. The champion's own are stored."""
+    if (folder / names.CHAMPION).exists() and (stored := load_champion(folder)).id == individual.id:
+        return stored
+    changes = {} if held_out is None else {"champion": {"held_out": held_out}}
+    return rescore(entrant(folder, individual), [], changes, trust_code)

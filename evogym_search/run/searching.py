@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 import evogym_physics as ep
 from evogym_search.config import BUDGETS, Config, Distributed, parse_config, parse_schema
 from evogym_search.experiment.assembly import Experiment, build_experiment
+from evogym_search.experiment.founders import founders_text
 from evogym_search.files import names
 from evogym_search.files.champion import Champion, load_champion
 from evogym_search.files.folder import claim, has_results, held, load_settings, save_settings
 from evogym_search.files.inputs import Inputs, save_inputs, saved_inputs
+from evogym_search.files.sources import save_founders
 from evogym_search.files.summary import is_finished, read_summary
 from evogym_search.run import hosts, identity, outputs
 from evogym_search.run.budget import budget_met
@@ -79,6 +81,9 @@ def _carry_on(experiment: Experiment, inputs: Inputs, folder: Path, caller: Call
     save_settings(folder / names.CONFIG, asdict(config))
     save_inputs(folder, inputs)
     caller.say(_announcement(experiment, state, folder))
+    if experiment.founders and not state.generations:
+        save_founders(folder, [founder._asdict() for founder in experiment.founders])
+        caller.say(founders_text(experiment.founders))
     hosts.share_run(experiment.scorer, inputs)
     with stop_requests(caller.must_stop) as must_stop:
         evaluate = partial(hosts.evaluate, experiment.scorer)

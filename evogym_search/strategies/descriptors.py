@@ -61,8 +61,13 @@ class Descriptor(NamedTuple):
         return np.clip(shares * self.bins, 0, self.bins - 1).astype(int)
 
 
-def parse_descriptor(entry: Any, bins: int, grid: tuple[int, int]) -> Descriptor:
-    """From a name, or from {measure: a name or FILE.py:function, low: , high: , bins: }."""
+def parse_descriptor(
+    entry: Any, bins: int, grid: tuple[int, int], runs_code: bool = True
+) -> Descriptor:
+    """From a name, or from {measure: a name or FILE.py:function, low: , high: , bins: }.
+
+    Without `runs_code`, a user's function is not loaded, and only the bins can be used.
+    """
     given: Any = entry if isinstance(entry, dict) else {"measure": entry}
     for key in given:
         check_choice("a key of strategy.descriptors", key, ("measure", "low", "high", "bins"))
@@ -71,7 +76,8 @@ def parse_descriptor(entry: Any, bins: int, grid: tuple[int, int]) -> Descriptor
     high: Any
     name, stock = given.get("measure"), _stock(*grid)
     if is_reference(name):
-        measure, low, high = load_hook("strategy.descriptors", name, "measures"), None, None
+        measure = load_hook("strategy.descriptors", name, "measures") if runs_code else None
+        low = high = None
         name = name.replace(":", ".").rpartition(".")[2]
     else:
         check_choice("an entry of strategy.descriptors", name, stock)

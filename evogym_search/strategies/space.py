@@ -29,6 +29,7 @@ class GenomeSpace:
 
     Attributes:
         founders: genomes to start from. Their controllers may be empty.
+        founders_have_controllers: for all or for each; the others get random ones.
     """
 
     def __init__(
@@ -54,6 +55,7 @@ class GenomeSpace:
             "controller": Patches(self.genes["controller"], body.grid),
         }
         self.founders: Genomes | None = None
+        self.founders_have_controllers: np.ndarray | bool = True
         self._decode = jax.jit(jax.vmap(body.decode, axis_size=_DECODED_AT_ONCE))
 
     @property
@@ -121,7 +123,8 @@ class GenomeSpace:
         places = np.arange(max(count, known))
         genomes, is_copy = trees.take(self.founders, places % known), places >= known
         random = self._drawn("controller", rng, len(places))
-        genomes["controller"] = genomes["controller"] or random
+        is_kept = np.broadcast_to(self.founders_have_controllers, known)[places % known]
+        genomes["controller"] = trees.where(is_kept, genomes["controller"] or random, random)
         mutants = self.mutate(rng, genomes, rng.random(len(places)) < 0.5)
         return trees.where(is_copy, mutants, genomes)
 

@@ -110,7 +110,7 @@ def test_a_plain_python_strategy_and_encoding_get_logs_and_an_exact_resume(cli):
         ("valid=mine.py:forgetful", "True or False"),
         ("start_from=bodies.npy body.max_voxels=5", "body.max_voxels"),
         ("cases.source=mine.py:busy", "a function of (generation, rng)"),
-        ("start_from=bodies.npy body=cppn", "body=direct"),
+        ("start_from=bodies.npy body=mine.py:Stripes", "body=direct"),
         ("start_from=bodies.npy body.palette=[vertical]", "body.palette lacks"),
         ("cases.bodies=bodies.npy generations=null max_bodies=9", "another budget"),
     ],
@@ -201,7 +201,8 @@ def test_controllers_are_trained_in_batches_resume_and_can_found_a_search(cli):
     )
     assert float(rows("next/individuals.csv")[0]["reward"]) == es.load_champion("first").reward
     assert es.load_population("first/champion.npz").params["phase"].shape == (1, 5, 5)
-    assert "inherit_controllers=false" in cli("start_from=first", "controller=knots").err
+    refused = cli("train-controllers", "first", *TRAINING, "controller=knots")
+    assert "inherit_controllers=false" in refused.err
 
 
 def test_a_redefined_function_is_noticed_and_a_budget_that_cannot_be_met_ends(monkeypatch):

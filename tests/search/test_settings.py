@@ -124,7 +124,7 @@ def test_help_teaches_the_common_cases(cli):
         ("task=missing.py", "missing.py does not exist"),
         ("resume nowhere", "not a run folder"),
         ("render nowhere", "nowhere does not exist"),
-        ("render nowhere out.mp4", ".gif, .webp or .png"),
+        ("render nowhere out.avi", ".gif, .webp, .mp4"),
     ],
 )
 def test_bad_settings_get_one_line_and_leave_nothing(cli, arguments, message):

@@ -19,7 +19,7 @@ class Shot(NamedTuple):
     width: float  # world units
 
 
-def _subject_box(points: np.ndarray, info: RenderInfo, config: RenderConfig) -> np.ndarray:
+def subject_box(points: np.ndarray, info: RenderInfo, config: RenderConfig) -> np.ndarray:
     """The padded lower left and upper right corners of what the camera is to show."""
     if config.camera_mode == "fit_world" or len(info.robot_point_indices) == 0:
         subject = points[info.cell_vertices[info.cell_mask].ravel()]
@@ -62,7 +62,7 @@ def film(
     centre: np.ndarray | None = None,
 ) -> list[Shot]:
     """A shot for each frame's points (moving, then static). `centre` is where the camera was."""
-    boxes = [_subject_box(points, info, config) for points in frames]
+    boxes = [subject_box(points, info, config) for points in frames]
     widths = [_width_to_hold(box, box.mean(axis=0), config) for box in boxes]
     # The view widens ahead of need and narrows late, so that it does not pump.
     for index in range(1, len(widths)):

@@ -44,6 +44,9 @@ class RenderConfig:
     max_colors: int = 256  # in a GIF's palette
     optimize: bool = False  # try harder for a small file
     dither: bool = True  # of colours missing from a GIF's palette; never of flat fills
+    filmstrip: int | None = (
+        None  # frames side by side; None is 6 in an SVG or PDF, a still in a PNG
+    )
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name not in _RULES:
@@ -100,6 +103,7 @@ _RULES: dict[str, _Rule] = {
     "max_colors": _whole(2, 256),
     "optimize": _FLAG,
     "dither": _FLAG,
+    "filmstrip": _optional(_whole(1, 64)),
 }
 
 

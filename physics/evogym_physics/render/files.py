@@ -1,9 +1,11 @@
-"""Writing GIF, WebP and PNG files. A reader never sees half of one."""
+"""Writing animations, stills and filmstrips. A reader never sees half of one."""
 
 import io
+import subprocess
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,9 @@ from evogym_physics.render.frames import as_shaped, moving_point_count, render_s
 from evogym_physics.render.palette import with_one_palette
 from evogym_physics.storage import replacing
 
-SUFFIXES = (".gif", ".webp", ".png")
+_ANIMATED = (".gif", ".webp", ".mp4")
+SUFFIXES = (*_ANIMATED, ".png", ".svg", ".pdf")
+_USUAL_FILMSTRIP = 6  # frames
 GIF_TICK_MS = 10  # a GIF counts time in these
 
 
@@ -32,6 +36,24 @@ def _encoded(image: Image.Image, file_format: str, **options: Any) -> bytes:
     buffer = io.BytesIO()
     image.save(buffer, file_format, **options)
     return buffer.getvalue()
+
+
+def _as_mp4(frames: list[Image.Image], config: RenderConfig) -> bytes:
+    """H.264, which needs even sides."""
+    try:
+        from imageio_ffmpeg import get_ffmpeg_exe  # its own writer forks, which JAX forbids
+    except ImportError:
+        raise InputError("an .mp4 needs an extra. Install evogym-search[mp4].") from None
+    width, height = (side + side % 2 for side in frames[0].size)
+    pixels = b"".join(frame.resize((width, height)).tobytes() for frame in frames)
+    options = (
+        f"-v error -f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {1000 / frame_ms(config)} -i -"
+        " -c:v libx264 -pix_fmt yuv420p -crf 18 -movflags +faststart"
+    )
+    with TemporaryDirectory() as folder:
+        video = Path(folder, "video.mp4")
+        subprocess.run([get_ffmpeg_exe(), *options.split(), video], input=pixels, check=True)
+        return video.read_bytes()
 
 
 def _write(contents: bytes, path: Path) -> str:
@@ -71,21 +93,31 @@ def save_animation(
     Args:
         positions: (T, P, 2), the moving points at each control step; or (P, 2) for a still.
         render_info: the world's.
-        path: ends in .gif or .webp, or in .png for a still of the last step.
+        path: ends in .gif, .webp or .mp4; in .svg or .pdf for a filmstrip; or in .png for a still
+            of the last step, or with `config.filmstrip` for a filmstrip.
         config: the defaults if None.
     """
     config, path = config or RenderConfig(), Path(path)
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
-        raise InputError(f"cannot tell a format from {path}. End it in {' or '.join(SUFFIXES)}.")
+        raise InputError(f"cannot tell a format from {path}. End it in {', '.join(SUFFIXES)}.")
     shape = moving_point_count(render_info), 2
     positions = as_shaped(positions, "positions", ("T", *shape), shape)
     positions = positions if positions.ndim == 3 else positions[None]
 
+    if config.filmstrip and suffix in _ANIMATED:
+        raise InputError(f"a filmstrip cannot be a {suffix}. End its name in .png, .svg or .pdf.")
+    if config.filmstrip or suffix in (".svg", ".pdf"):
+        from evogym_physics.render.filmstrip import filmstrip  # matplotlib is slow to import
+
+        count = config.filmstrip or _USUAL_FILMSTRIP
+        return _write(filmstrip(positions, count, render_info, config, suffix[1:]), path)
     steps = [len(positions) - 1] if suffix == ".png" else shown_steps(len(positions), config)
     frames = render_steps(steps, positions, render_info, config)
     if suffix == ".gif":
         return save_gif(frames, path, config)
+    if suffix == ".mp4":
+        return _write(_as_mp4(frames, config), path)
     if suffix == ".png":
         return _write(_encoded(frames[0], "PNG", optimize=config.optimize), path)
     # For lossless WebP, quality and method set the effort spent on compression.

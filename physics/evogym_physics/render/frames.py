@@ -48,14 +48,14 @@ def moving_point_count(info: RenderInfo | None) -> int:
     return info.moving_point_count
 
 
-def _all_points(positions: np.ndarray, info: RenderInfo) -> np.ndarray:
+def all_points(positions: np.ndarray, info: RenderInfo) -> np.ndarray:
     points = np.concatenate([positions, info.static_point_positions])
     if not np.isfinite(points[info.cell_vertices[info.cell_mask]]).all():
         raise InputError("some positions are not finite. Draw only the steps before the blow-up.")
     return points
 
 
-def _fills(
+def cell_fills(
     points: np.ndarray,
     info: RenderInfo,
     config: RenderConfig,
@@ -95,7 +95,7 @@ def render_frame(
         cell_color_overrides_np: (K, 3) RGB from 0 to 255; a negative or NaN row changes nothing.
     """
     info, config = render_info, config or RenderConfig()
-    points = _all_points(as_shaped(positions_np, "positions", (moving_point_count(info), 2)), info)
+    points = all_points(as_shaped(positions_np, "positions", (moving_point_count(info), 2)), info)
     cell_count = len(info.cell_types)
     rest_lengths, previous, ratios, overrides = (
         None if values is None else as_shaped(values, name, shape)
@@ -108,7 +108,7 @@ def render_frame(
     )
     if previous is not None and not np.isfinite(previous).all():
         raise InputError(f"camera_pos is {previous}. Give a finite (x, y), or None.")
-    fills = _fills(points, info, config, rest_lengths, ratios)
+    fills = cell_fills(points, info, config, rest_lengths, ratios)
     if overrides is not None:
         _override(fills, np.arange(cell_count), overrides)
     (shot,) = camera.film([points], info, config, previous)
@@ -124,11 +124,13 @@ def render_steps(
     robot_rgb: np.ndarray | None = None,
 ) -> list[Image.Image]:
     """Those steps of checked arrays, each with a leading axis of time, under one moving camera."""
-    points_at = {step: _all_points(positions[step], info) for step in steps}
+    points_at = {step: all_points(positions[step], info) for step in steps}
     shots = camera.film(list(points_at.values()), info, config)
     images = []
     for (step, points), shot in zip(points_at.items(), shots, strict=True):
-        fills = _fills(points, info, config, None if rest_lengths is None else rest_lengths[step])
+        fills = cell_fills(
+            points, info, config, None if rest_lengths is None else rest_lengths[step]
+        )
         if robot_rgb is not None:
             _override(fills, np.flatnonzero(info.cell_is_robot), robot_rgb[step])
         images.append(draw(points, info, fills, shot, config))

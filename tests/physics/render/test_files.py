@@ -94,8 +94,8 @@ def test_a_failed_write_leaves_the_old_file(scene, tmp_path, monkeypatch):
 
 
 def test_what_cannot_be_written_is_refused(scene, tmp_path):
-    with pytest.raises(ep.InputError, match=r"\.gif or \.webp"):
-        ep.save_animation(*scene(), tmp_path / "a.mp4")
+    with pytest.raises(ep.InputError, match=r"\.gif, \.webp"):
+        ep.save_animation(*scene(), tmp_path / "a.avi")
     with pytest.raises(ep.InputError, match="no frames"):
         ep.save_gif([], tmp_path / "a.gif")
     (tmp_path / "folder.png").mkdir()

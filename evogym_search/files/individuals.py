@@ -1,0 +1,149 @@
+"""Every robot of a run: individuals.csv, and wherever its controller was kept."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evogym_physics import InputError
+from evogym_physics.storage import DamagedFileError
+from evogym_search import trees
+from evogym_search.files import names
+from evogym_search.files.checkpoints import CHECKPOINT_VERSION, newest_first
+from evogym_search.files.folder import load_settings, missing_folder
+from evogym_search.files.npz import read_tree, write_tree
+from evogym_search.files.population import load_population
+from evogym_search.files.sources import stored_ids
+from evogym_search.files.tables import Table, read_pieces
+from evogym_search.genes import Values
+from evogym_search.strategies.individuals import Individuals
+from evogym_search.text import body_grid
+
+KEPT_VERSION = 1
+
+
+class Log(NamedTuple):
+    """individuals.csv, in order of id. Each array is (robots,)."""
+
+    id: np.ndarray
+    parent: np.ndarray  # the first one, or -1
+    generation: np.ndarray
+    operator: np.ndarray
+    body: np.ndarray  # as text
+    fitness: np.ndarray
+    reward: np.ndarray
+
+    def row_of(self, id_: int) -> int | None:
+        row = bisect_left(self.id, id_)
+        return row if row < len(self.id) and self.id[row] == id_ else None
+
+
+class Individual(NamedTuple):
+    id: int
+    generation: int  # -1 if no file says
+    body: np.ndarray  # (H, W)
+    params: Values | None  # of its controller, if that was kept
+
+
+def _piece(table: Table) -> Log:
+    bodies, parents = table.bodies("body"), []
+    for row, text in enumerate(table.cells["parents"]):
+        first = (text.split() or ["-1"])[0].removesuffix(".0")
+        if not (first == "-1" or (first.isdecimal() and len(first) < 19)):
+            raise table.refusal("parents", row, "a list of ids")
+        parents.append(int(first))
+    ids, generations = (table.counts(name).astype(int) for name in ("id", "generation"))
+    scores = table.numbers("fitness"), table.numbers("reward")
+    return Log(ids, np.array(parents), generations, table.texts("operator"), bodies, *scores)
+
+
+def read_log(path: Path) -> Log | None:
+    """None if it has no rows."""
+    columns = "id", "parents", "generation", "operator", "body", "fitness", "reward"
+    if not (pieces := [_piece(table) for table in read_pieces(path, columns)]):
+        return None
+    log = trees.join(*pieces)
+    return trees.take(log, np.argsort(log.id, kind="stable"))
+
+
+def _kept_path(folder: Path, first_id: int) -> Path:
+    return folder / names.KEPT / f"from_{first_id:012d}.npz"
+
+
+def keep_controllers(folder: Path, scored: Individuals, which: str) -> None:
+    """A file for each generation, which a resumed run that repeats it writes again."""
+    if kept := {"last": None, "best": scored.best(1), "all": scored}[which]:
+        content = kept._asdict() | {"genomes": {"controller": kept.genomes["controller"]}}
+        write_tree(_kept_path(folder, scored.ids[0]), content, KEPT_VERSION)
+
+
+def _groups(tree: Any) -> Iterator[dict[str, Any]]:
+    """All the `Individuals` in a file, wherever a strategy keeps them."""
+    if isinstance(tree, dict) and set(Individuals._fields) <= set(tree):
+        yield tree
+    elif isinstance(tree, dict):
+        for node in tree.values():
+            yield from _groups(node)
+
+
+def _with_controllers(folder: Path, id_: int) -> Iterator[dict[str, Any]]:
+    if (folder / names.POPULATION).exists():
+        robots = load_population(folder / names.POPULATION)
+        genomes, unknown = {"controller": robots.params}, np.full(len(robots.bodies), -1)
+        ids = stored_ids(robots)
+        yield {"ids": ids, "generations": unknown, "bodies": robots.bodies, "genomes": genomes}
+    kept = [p for p in (folder / names.KEPT).glob("from_*.npz") if p <= _kept_path(folder, id_)]
+    if kept:
+        yield from _groups(read_tree(max(kept), KEPT_VERSION))
+    for path in newest_first(folder):
+        try:
+            yield from _groups(read_tree(path, CHECKPOINT_VERSION))
+        except DamagedFileError:
+            continue
+
+
+def no_such_robot(folder: Path, id_: int, known: np.ndarray, is_logged: bool) -> InputError:
+    known = np.unique(known)
+    closest = np.sort(known[np.argsort(abs(known - float(id_)), kind="stable")[:3]])
+    hint = (
+        f"The nearest ids are {', '.join(map(str, closest))}." if known.size else "It has none yet."
+    )
+    if not is_logged:
+        hint += " A run records every robot with log_individuals=true."
+    return InputError(f"the run in {folder} has no robot {id_}. {hint}")
+
+
+def find_individual(folder: Path, id_: int) -> Individual:
+    if not folder.exists():
+        raise InputError(missing_folder(folder))
+    if not folder.is_dir():
+        raise InputError(f"{folder} is a file, and ids belong to a run. Name the run's folder.")
+    load_settings(folder / names.CONFIG)  # refuses a folder that is no run
+    log = read_log(folder / names.INDIVIDUALS) if (folder / names.INDIVIDUALS).exists() else None
+    found, known = None, [np.zeros(0, int) if log is None else log.id]
+    if log and (row := log.row_of(id_)) is not None:
+        found = Individual(id_, int(log.generation[row]), body_grid(log.body[row]), None)
+    for group in _with_controllers(folder, id_):
+        known.append(group["ids"][group["ids"] >= 0])
+        for place in np.flatnonzero((group["ids"] == id_) & (id_ >= 0)):
+            body, params = group["bodies"][place], trees.take(group["genomes"]["controller"], place)
+            if found is None or np.array_equal(found.body, body):
+                generation = max(
+                    int(group["generations"][place]), found.generation if found else -1
+                )
+                found = Individual(id_, generation, body, params)
+        if found and found.params and found.generation >= 0:
+            break
+    if found is None:
+        raise no_such_robot(folder, id_, np.concatenate(known), log is not None)
+    return found
+
+
+def not_kept(individual: Individual) -> str:
+    return (
+        f"the controller of robot {individual.id} was not kept. A run keeps those of its last"
+        " population; with keep_controllers=best also each generation's best, and with"
+        " keep_controllers=all every one."
+    )
