@@ -91,7 +91,7 @@ from evogym_physics.tasks.definition import EndRule, Memory, Task
 from evogym_physics.tasks.env import Env, TaskState, make, render_info_of
 from evogym_physics.tasks.episode import EpisodeState, Status
 from evogym_physics.tasks.geometry import compute_orientation
-from evogym_physics.tasks.population import evaluate_actions, evaluate_policy
+from evogym_physics.tasks.population import evaluate_actions, evaluate_policy, fast_is_faster
 from evogym_physics.tasks.rollout import EpisodeResult, Policy
 from evogym_physics.tasks.view import View
 from evogym_physics.threads import limit_threads
@@ -216,6 +216,7 @@ __all__ = [
     "evaluate_actions",
     "evaluate_policy",
     "evogym_physics_constants",
+    "fast_is_faster",
     "from_cell_actions",
     "get_deformation_obs",
     "get_floor_obs",

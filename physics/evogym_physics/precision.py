@@ -7,11 +7,15 @@ import jax
 from evogym_physics.errors import InputError
 from evogym_physics.forking import refuse_if_forked
 
-PRECISIONS = ("auto", "float32", "float64")
+PRECISIONS = ("auto", "fast", "float32", "float64")
 
 
 def choose_precision(precision: str = "auto") -> str:
-    """Resolves "auto": float64 on a CPU, where it costs little and equals EvoGym, else float32."""
+    """Resolves "auto": float64 on a CPU, where it costs little and equals EvoGym, else float32.
+
+    "fast" and "float32" both hold float32 arrays. On the CPU kernel only "fast" also computes in
+    float32, several worlds at a time.
+    """
     refuse_if_forked()
     if precision not in PRECISIONS:
         raise InputError(f"unknown precision {precision!r}: use one of {', '.join(PRECISIONS)}")

@@ -23,18 +23,31 @@ execute_process(
 
 # One library for each instruction set, from the same source. In a single library the linker
 # could keep the AVX2 copy of an inline function for both, and crash older processors.
-function(add_kernel name)
-  add_library(${name} MODULE cpu/handler.cc)
+function(add_module name source)
+  add_library(${name} MODULE ${source})
   target_compile_features(${name} PRIVATE cxx_std_17)
-  target_compile_options(${name} PRIVATE -Wall -Wextra -fno-math-errno -ffp-contract=fast ${ARGN})
+  target_compile_options(${name} PRIVATE -Wall -Wextra -fno-math-errno ${ARGN})
   target_include_directories(${name} PRIVATE .)
-  target_include_directories(${name} SYSTEM PRIVATE "${JAXLIB_DIR}/include")
-  target_link_libraries(${name} PRIVATE Threads::Threads)
   set_target_properties(${name} PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden)
   install(TARGETS ${name} LIBRARY DESTINATION evogym_physics/engine)
 endfunction()
 
-add_kernel(kernel_portable)
+# The handlers and the exact kernel.
+function(add_kernel name)
+  add_module(kernel_${name} cpu/handler.cc -ffp-contract=fast ${ARGN})
+  target_include_directories(kernel_${name} SYSTEM PRIVATE "${JAXLIB_DIR}/include")
+  target_link_libraries(kernel_${name} PRIVATE Threads::Threads)
+endfunction()
+
+# The fast kernel. Only its source says what is fused, so that every width gives the same bits.
+function(add_lanes name)
+  add_module(lanes_${name} cpu/fast/step.cc -ffp-contract=off ${ARGN})
+endfunction()
+
+add_kernel(portable)
+add_lanes(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
-  add_kernel(kernel_avx2 -mavx2 -mfma)
+  add_kernel(avx2 -mavx2 -mfma)
+  add_lanes(avx2 -mavx2 -mfma)
+  add_lanes(avx512 -mavx512f -mavx512dq -mfma)
 endif()

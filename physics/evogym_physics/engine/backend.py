@@ -10,8 +10,8 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from evogym_physics.constants import PHYSICS_UPDATES_PER_STEP, PhysicsConstants, check_constants
-from evogym_physics.engine import jax_backend, native
-from evogym_physics.engine.plan import KernelTables, Plan
+from evogym_physics.engine import jax_backend, kernel_tables, native
+from evogym_physics.engine.plan import JaxTables, Plan
 from evogym_physics.errors import InputError
 from evogym_physics.types import (
     CollisionData,
@@ -58,8 +58,13 @@ def choose_backend(
     backend: str = "auto",
     constants: PhysicsConstants | None = None,
     terrain: StaticColliderData | None = None,
+    *,
+    precision: str = "auto",
 ) -> BackendChoice:
-    """Resolves "auto": the kernel on a CPU, if it is built and has the options; else JAX."""
+    """Resolves "auto": the kernel on a CPU, if it is built and has the options; else JAX.
+
+    The precision "fast" has a kernel of its own. On the JAX backend it is plain float32.
+    """
     if backend not in BACKENDS:
         raise InputError(f"unknown backend {backend!r}: use one of {', '.join(BACKENDS)}")
     if constants is not None:
@@ -78,7 +83,12 @@ def choose_backend(
                 " use backend=jax, or set JAX_PLATFORMS=cpu"
             )
         return BackendChoice("jax", f"the device is a {platform}")
-    if kernel := native.load_kernel():
+    if precision == "fast":
+        if lanes := native.load_lane_kernel():
+            return BackendChoice(
+                "native", f"the {lanes.name} kernel, {lanes.lanes} worlds at a time"
+            )
+    elif kernel := native.load_kernel():
         return BackendChoice("native", f"the {kernel} kernel")
     if backend == "native":
         raise InputError(f"the native kernel is not built: use backend=jax, or {_HOW_TO_BUILD}")
@@ -99,16 +109,32 @@ def make_plan(
     backend: str = "auto",
 ) -> Plan:
     """Prepares a world for `step`, once an episode. Without cells, terrain is skipped too."""
-    terrain = None if collision_data is None else static_collider_data
-    is_native = choose_backend(backend, constants, terrain).name == "native"
+    plan = unprepared_plan(state, topology, constants, collision_data, static_collider_data)
+    return prepare(plan, choose_backend(backend, constants, plan.terrain).name)
+
+
+def unprepared_plan(
+    state: SimState,
+    topology: SpringTopology,
+    constants: PhysicsConstants,
+    cells: CollisionData | None,
+    terrain: StaticColliderData | None,
+) -> Plan:
+    terrain = None if cells is None else terrain
     # NumPy tables cannot be indexed by traced indices.
-    state, topology, cells, terrain = jax.tree.map(
-        jnp.asarray, (state, topology, collision_data, terrain)
-    )
+    state, topology, cells, terrain = jax.tree.map(jnp.asarray, (state, topology, cells, terrain))
     real = state.positions.dtype
-    constants = jax.tree.map(lambda value: jnp.asarray(value, real), constants)
-    plan = Plan(state, topology, constants, cells, terrain, None)
-    return native.prepare(plan) if is_native else jax_backend.prepare(plan)
+    constants = jax.tree.map(lambda value: jnp.asarray(value, real), check_constants(constants))
+    return Plan(state, topology, constants, cells, terrain, None)
+
+
+def prepare(plan: Plan, backend: str, precision: str = "auto") -> Plan:
+    """For a backend that `choose_backend` gave for this precision."""
+    if backend == "jax":
+        return jax_backend.prepare(plan)
+    if precision == "fast":
+        return plan._replace(prepared=kernel_tables.for_fast_kernel(plan))
+    return plan._replace(prepared=kernel_tables.for_exact_kernel(plan))
 
 
 def step(
@@ -137,7 +163,7 @@ def step(
         raise InputError(
             "this motion was made for other constants. Use Motion.of(state, constants)."
         )
-    stepper = native.step if isinstance(plan.prepared, KernelTables) else jax_backend.step
+    stepper = jax_backend.step if isinstance(plan.prepared, JaxTables) else native.step
     return stepper(
         plan, motion, jnp.asarray(goals, real), forces, jnp.asarray(active, bool), substeps
     )

@@ -9,7 +9,7 @@ from evogym_physics.types import CollisionData, SimState, SpringTopology, Static
 
 
 class KernelTables(NamedTuple):
-    """The plan as the kernel reads it (see tables.h): rows in use first, padding after them."""
+    """The plan as the exact kernel reads it (tables.h): rows in use first, then padding."""
 
     constants: Array  # the fields of PhysicsConstants
     counts: Array  # (4,) int: points, springs, rigid sides and surface cells in use
@@ -21,6 +21,21 @@ class KernelTables(NamedTuple):
     cells: Array  # (B, 9) int: 4 corners, surface sides as bits, object, is robot, row, column
     terrain_points: Array  # (points, 2)
     terrain_cells: Array  # (M, 5) int: 4 corners, surface sides as bits
+    terrain_lookup: Array  # (columns, rows) int
+
+
+class SlotTables(NamedTuple):
+    """The plan as the fast kernel reads it (slots.h): every row where the state has it."""
+
+    constants: Array  # the fields of PhysicsConstants
+    topology: Array  # () int, a hash: worlds in which it is equal share a group where they can
+    points: Array  # (P,) int: 0 absent, 1 free, 2 pinned
+    springs: Array  # (S, 2) int: end a, or -1 if absent, and end b
+    spring_values: Array  # (S, 2): stiffness, initial length
+    rigid_sides: Array  # int: springs in the order of the rigid limit, or -1
+    cells: Array  # (B, 9) int, as in KernelTables
+    terrain_boxes: Array  # (M, 4): bottom left, top right
+    terrain_bits: Array  # (M,) int: surface sides, and the surface cells at each corner
     terrain_lookup: Array  # (columns, rows) int
 
 
@@ -66,4 +81,4 @@ class Plan(NamedTuple):
     constants: PhysicsConstants
     cells: CollisionData | None  # None: no contact at all
     terrain: StaticColliderData | None
-    prepared: KernelTables | JaxTables | None  # its type says which backend steps this plan
+    prepared: KernelTables | SlotTables | JaxTables | None  # its type says what steps this plan

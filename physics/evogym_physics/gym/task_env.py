@@ -39,7 +39,8 @@ class TaskEnv(Accessors, gymnasium.Env[np.ndarray, np.ndarray]):
         action_offset: added to every action, and taken off the action space. EvoGym added 1
             before its version 2.0.
         constants: EvoGym's by default.
-        precision: of the physics: "auto", "float32" or "float64". Observations are float64.
+        precision: of the physics: "auto", "fast", "float32" or "float64". Observations are
+            float64.
         backend: "auto", "native" or "jax".
 
     Attributes:

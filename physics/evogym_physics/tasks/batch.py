@@ -36,7 +36,7 @@ class Batch:
     Attributes:
         task: the Task.
         backend: "native" or "jax".
-        precision: "float32" or "float64".
+        precision: "fast", "float32" or "float64".
         bodies: voxel codes, top row first.
     """
 
@@ -186,8 +186,9 @@ def make_batch(
         max_sink_depth: ends an episode as SUNK when a corner sinks deeper than this.
         constants: EvoGym's by default. They may be traced.
         backend: "auto", "native" or "jax".
-        precision: "float32", "float64", or "auto" for the one that JAX is in. Only float64
-            equals EvoGym; under jit, scan or vmap it needs JAX's x64 mode, as from `use_precision`.
+        precision: "fast", "float32", "float64", or "auto" for the one of the last two that JAX is
+            in. Only float64 equals EvoGym; under jit, scan or vmap it needs JAX's x64 mode, as from
+            `use_precision`. "fast" has float32 arrays, and steps several members at once.
 
     Raises:
         InputError: for an unknown task, a body that is invalid or does not fit, or a bad option.

@@ -15,14 +15,33 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from evogym_physics.engine import native
+from evogym_physics.tasks.staging import Stage
+from evogym_physics.world.voxels import EMPTY
 
 Chunked = Callable[[Any, Any], Any]  # (rows, what they share) -> rows; it must be hashable
 
 _AXIS = "robots"
 
 
-def default_size(backend: str) -> int:
-    return 1024 if jax.default_backend() != "cpu" else 16
+def default_size(stage: Stage) -> int:
+    """The fast kernel refills its lanes from the chunk as episodes end, so it has a larger one."""
+    if jax.default_backend() != "cpu":
+        return 1024
+    return 64 if stage.is_in_lanes else 16
+
+
+def alike_together(bodies: np.ndarray) -> np.ndarray:
+    """An order in which the fast kernel's groups are small unions.
+
+    Equal bodies follow each other, and so do those whose cells touch by a corner alone at the same
+    places: each such place adds a point and three springs. The costliest come first.
+    """
+    present = bodies != EMPTY
+    upper, lower = present[:, :-1], present[:, 1:]
+    falls = upper[..., :-1] & lower[..., 1:] & ~upper[..., 1:] & ~lower[..., :-1]
+    rises = upper[..., 1:] & lower[..., :-1] & ~upper[..., :-1] & ~lower[..., 1:]
+    keys = bodies, -(falls + 2 * rises)  # the last entry of the last one counts most
+    return np.lexsort(np.concatenate([key.reshape(len(bodies), -1).T for key in keys]))
 
 
 @lru_cache(maxsize=64)
@@ -39,9 +58,9 @@ def _compiled(function: Chunked, mesh: Mesh | None) -> Chunked:
     )
 
 
-def _padded(rows: Any, start: int, size: int) -> Any:
+def _padded(rows: Any, chosen: np.ndarray, size: int) -> Any:
     def pad(array: np.ndarray) -> np.ndarray:
-        chunk = array[start : start + size]
+        chunk = array[chosen]
         padding = np.zeros((size - len(chunk), *chunk.shape[1:]), chunk.dtype)
         return np.concatenate([chunk, padding]) if len(padding) else chunk
 
@@ -68,16 +87,27 @@ def _on_threads(run: Callable[[int], Any], starts: range, threads: int) -> list[
 
 
 def run_in_chunks(
-    function: Chunked, rows: Any, shared: Any, size: int, keep: Callable[[Any], Any]
+    function: Chunked,
+    rows: Any,
+    shared: Any,
+    size: int,
+    keep: Callable[[Any], Any],
+    order: np.ndarray | None = None,
 ) -> Any:
-    """`rows` are NumPy arrays, for which zeros must be cheap padding. `keep` trims each result."""
+    """`rows` are NumPy arrays, for which zeros must be cheap padding. `keep` trims each result.
+
+    They are run in `order`, if one is given, and come back in their own.
+    """
     devices, count = jax.local_devices(), len(jax.tree.leaves(rows)[0])
+    order = np.arange(count) if order is None else order
     mesh = Mesh(devices, (_AXIS,)) if len(devices) > 1 else None
     compiled, block = _compiled(function, mesh), size * len(devices)
     shared = jax.device_put(shared, mesh and NamedSharding(mesh, PartitionSpec()))
 
     def run(start: int) -> Any:
-        return jax.device_get(keep(compiled(_padded(rows, start, block), shared)))
+        return jax.device_get(
+            keep(compiled(_padded(rows, order[start : start + block], block), shared))
+        )
 
     starts = range(0, count, block)
     threads = min(len(starts), native.thread_count())
@@ -86,4 +116,11 @@ def run_in_chunks(
         results = _on_threads(run, starts, threads)
     else:
         results = list(map(run, starts))
-    return jax.tree.map(lambda *chunks: np.concatenate(chunks)[:count], *results)
+
+    def joined(*chunks: np.ndarray) -> np.ndarray:
+        whole = np.empty((count, *chunks[0].shape[1:]), chunks[0].dtype)
+        for start, chunk in zip(starts, chunks, strict=True):
+            whole[order[start : start + block]] = chunk[: count - start]
+        return whole
+
+    return jax.tree.map(joined, *results)

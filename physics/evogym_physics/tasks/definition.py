@@ -134,8 +134,11 @@ class Task:
         index = jax.random.randint(world_key, (), 0, len(self.worlds), np.int32)
         return index, self.memory and self.memory.start(memory_key)
 
-    def choose_backend(self, backend: str, constants: PhysicsConstants) -> BackendChoice:
-        return choose_backend(backend, constants, self._layouts.scenery.terrain)
+    def choose_backend(
+        self, backend: str, constants: PhysicsConstants, *, precision: str = "auto"
+    ) -> BackendChoice:
+        terrain = self._layouts.scenery.terrain
+        return choose_backend(backend, constants, terrain, precision=precision)
 
     def check_fit(self, shape: tuple[int, ...]) -> None:
         """Refuses a grid that covers another object's cell at the spawn, as EvoGym does."""

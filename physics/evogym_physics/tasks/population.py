@@ -9,7 +9,8 @@ import numpy as np
 from jax import Array
 from numpy.typing import ArrayLike
 
-from evogym_physics.constants import LOWEST_ACTION, PhysicsConstants
+from evogym_physics.constants import LOWEST_ACTION, PhysicsConstants, evogym_physics_constants
+from evogym_physics.engine import native
 from evogym_physics.errors import InputError
 from evogym_physics.forking import refuse_if_forked
 from evogym_physics.precision import use_precision
@@ -85,7 +86,7 @@ def evaluate_policy(
         record_actions: whether the result holds the actions.
         record_positions: whether it holds every point's path.
         backend: "auto", "native" or "jax".
-        precision: "auto", "float32" or "float64".
+        precision: "auto", "fast", "float32" or "float64". Only the last equals EvoGym.
         chunk_size: bodies run at once. Results may differ in the last bit between sizes.
     """
     refuse_if_forked()
@@ -121,10 +122,28 @@ def evaluate_policy(
             _Episodes(policy, record_positions),
             (bodies, params),
             (stage, as_key(key), Patience(np.int32(min(waits, steps)), float(gain))),
-            chunk_size or chunks.default_size(stage.backend),
+            chunk_size or chunks.default_size(stage),
             # Actions are recorded even if unwanted, so that asking for them changes no result.
             keep=lambda result: result if record_actions else result._replace(actions=None),
+            order=chunks.alike_together(bodies) if stage.is_in_lanes else None,
         )
+
+
+def fast_is_faster(
+    task: str | Task,
+    episodes: int,
+    *,
+    backend: str = "auto",
+    constants: PhysicsConstants | None = None,
+) -> bool:
+    """Whether that many episodes at a time are expected to run faster in "fast" than in "float64".
+
+    It runs nothing. On a CPU it needs the kernel, and about 8 episodes for each thread.
+    """
+    constants = evogym_physics_constants() if constants is None else constants
+    choice = get_task(task).choose_backend(backend, constants, precision="fast")
+    kernel = native.load_lane_kernel() if choice.name == "native" else None
+    return kernel.beats_exact(episodes) if kernel else jax.default_backend() != "cpu"
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from evogym_physics.constants import (
     check_constants,
     evogym_physics_constants,
 )
-from evogym_physics.engine.backend import choose_backend, make_plan
+from evogym_physics.engine.backend import choose_backend, prepare, unprepared_plan
 from evogym_physics.engine.batching import pick
 from evogym_physics.errors import InputError
 from evogym_physics.precision import choose_precision, use_precision
@@ -60,6 +60,11 @@ class Stage:
     cut_mesh: Mesh | None  # of a body that leaves some neighbours unlinked
     offset: Any  # (2,)
     flip: Flip | None
+
+    @property
+    def is_in_lanes(self) -> bool:
+        """Whether the fast kernel steps it."""
+        return (self.backend, self.precision) == ("native", "fast")
 
     @property
     def world_count(self) -> int:
@@ -144,7 +149,7 @@ def stage_for(
     constants = jax.tree.map(lambda x: x if isinstance(x, jax.core.Tracer) else float(x), constants)
     with use_precision(precision):
         layouts, cut_mesh, flip = _scene(task, bodies, connections, world, mirrored)
-    backend = choose_backend(backend, constants, layouts.scenery.terrain).name
+    backend = choose_backend(backend, constants, layouts.scenery.terrain, precision=precision).name
     moved = np.array([-offset[0] if mirrored else offset[0], offset[1]], float)
     start = float(jitter) or None, layouts, cut_mesh, moved, flip
     return Stage(task, backend, precision, constants, limits, *start)
@@ -162,8 +167,9 @@ def setting_for(stage: Stage, body: Array, world_index: Array | int) -> Setting:
     )
     state, axes = world.sim_state, world.per_axis_info
     cells = world.collision_data, world.static_collider_data
+    plan = unprepared_plan(state, world.topology, stage.constants, *cells)
     return Setting(
-        plan=make_plan(state, world.topology, stage.constants, *cells, backend=stage.backend),
+        plan=prepare(plan, stage.backend, stage.precision),
         actuators=tables.two_axis_actuators(
             axes.h_spring_pairs, axes.v_spring_pairs, len(state.spring_mask)
         ),

@@ -6,14 +6,16 @@
 namespace evogym {
 
 // In the order of PhysicsConstants in constants.py, which says what each one means.
-struct Constants {
-  double dt, gravity, viscous_drag;
-  double collision_const_ground, collision_const_obj;
-  double collision_vel_damping, ground_vel_damping, collision_base_dist;
-  double dynamic_friction_const, friction_const, ground_friction_const;
-  double actuator_convergence;
-  double length_limit_strain, length_limit_gain, rigid_limit_strain, rigid_limit_gain;
+template <typename Real>
+struct ConstantsOf {
+  Real dt, gravity, viscous_drag;
+  Real collision_const_ground, collision_const_obj;
+  Real collision_vel_damping, ground_vel_damping, collision_base_dist;
+  Real dynamic_friction_const, friction_const, ground_friction_const;
+  Real actuator_convergence;
+  Real length_limit_strain, length_limit_gain, rigid_limit_strain, rigid_limit_gain;
 };
+using Constants = ConstantsOf<double>;
 
 struct Counts {
   int32_t points, springs, rigid_sides, cells;
@@ -80,6 +82,21 @@ struct Drive {
 };
 
 constexpr int kConstantCount = sizeof(Constants) / sizeof(double);
+
+struct Method {
+  int64_t substeps;
+  bool uses_euler;
+};
+
+struct Report {
+  bool unstable = false;
+  bool non_finite = false;
+  double sink_depth = 0;
+};
+
+// Beyond these a world has blown up, and searching it could take for ever. As in constants.py.
+constexpr double kLargestCoordinate = 1e6;
+constexpr double kLargestCell = 10;
 
 // Thrown when the tables do not describe a world. The handler turns it into an error.
 struct BadInput {

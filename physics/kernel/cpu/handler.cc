@@ -2,188 +2,129 @@
 
 #include <algorithm>
 #include <atomic>
-#include <new>
-#include <string>
+#include <utility>
 #include <vector>
 
-#include "batch.h"
+#include "call.h"
 #include "direct.h"
 #include "exact/step.h"
-#include "parallel.h"
-#include "xla/ffi/api/ffi.h"
-
-#ifdef _WIN32
-#define EVOGYM_EXPORT extern "C" __declspec(dllexport)
-#else
-#define EVOGYM_EXPORT extern "C" __attribute__((visibility("default")))
-#endif
+#include "exporting.h"
+#include "fast/interface.h"
 
 namespace evogym {
 namespace {
 
-namespace ffi = xla::ffi;
-
-using Ints = ffi::Buffer<ffi::S32>;
-using Bools = ffi::Buffer<ffi::PRED>;
-
-std::atomic<int64_t> thread_limit{1};
-std::atomic<int64_t> callers{0};  // how many share those threads
-
+// One world a thread, in float64.
 template <ffi::DataType kType>
-struct Handler {
+void step_exactly(Call<kType>& call, ffi::ThreadPool& pool, Method method, double cell_size) {
   using Real = ffi::NativeType<kType>;
   using Reals = ffi::Buffer<kType>;
-  using Pair = PairRow<Real>;
+  const int64_t any = kAnySize;
+  const auto constants = call.template next<const Real, Reals>({kConstantCount});
+  const auto counts = call.template next<const Counts, IntBuffer>({4});
+  const auto points = call.template next<const PointRow, IntBuffer>({call.slots(), 3});
+  const auto masses = call.template next<const PairRow<Real>, Reals>({call.slots(), 2});
+  const auto springs = call.template next<const SpringRow, IntBuffer>({any, 3});
+  const auto values = call.template next<const SpringValueRow<Real>, Reals>({springs.size(), 2});
+  const auto rigid_sides = call.template next<const int32_t, IntBuffer>({any});
+  const auto cells = call.template next<const CellRow, IntBuffer>({any, 9});
+  const auto terrain_points = call.template next<const PairRow<Real>, Reals>({any, 2});
+  const auto terrain_cells = call.template next<const TerrainCellRow, IntBuffer>({any, 5});
+  const auto lookup = call.template next<const int32_t, IntBuffer>({any, any});
+  call.expect_springs(springs.size());
 
-  static ffi::Error step(ffi::ThreadPool pool, int64_t substeps, bool uses_euler, double cell_size,
-                         Reals positions_in, Reals velocities_in, Reals true_velocities_in,
-                         Reals goals_in, Reals forces_in, Bools active_in, Reals constants_in,
-                         Ints counts_in, Ints points_in, Reals masses_in, Ints springs_in,
-                         Reals spring_values_in, Ints rigid_sides_in, Ints cells_in,
-                         Reals terrain_points_in, Ints terrain_cells_in, Ints terrain_lookup_in,
-                         ffi::Result<Reals> positions_out, ffi::Result<Reals> velocities_out,
-                         ffi::Result<Reals> true_velocities_out, ffi::Result<Bools> unstable_out,
-                         ffi::Result<Bools> non_finite_out, ffi::Result<Reals> sink_depth_out,
-                         ffi::Result<Bools> touching_out) try {
-    // Inputs that the batch shares have leading 1s, so only the outputs tell its shape.
-    const Shape batch = unstable_out->dimensions();
-    const int64_t any = kAnySize;
-    const Batched<const Pair> positions(positions_in, batch, {any, 2}, "bad shape of positions");
-    const int64_t slots = positions.size();
-    const char* const bad_state = "the state's arrays differ in shape";
-    const Batched<const Pair> velocities(velocities_in, batch, {slots, 2}, bad_state);
-    const Batched<const Pair> true_velocities(true_velocities_in, batch, {slots, 2}, bad_state);
-    const Batched<const Pair> forces(forces_in, batch, {any, 2}, "bad shape of forces");
-    if (forces.size() != 0 && forces.size() != slots) throw BadInput{"bad shape of forces"};
-    const Batched<const bool> active(active_in, batch, {}, "bad shape of active");
+  on_all_threads(pool, call.worlds(), [&](int64_t w) {
+    call.leave_unchanged(w);  // padding points stay so
+    if (!call.is_active(w)) return;
+    const Terrain<Real> terrain{terrain_points[w], terrain_cells[w], lookup[w].rows,
+                                lookup.size(0),    lookup.size(1),   cell_size};
+    const Tables<Real> tables{constants[w].rows, counts[w][0],   points[w], masses[w], springs[w],
+                              values[w],         rigid_sides[w], cells[w],  terrain};
+    thread_local Stepper stepper;
+    call.record(w, stepper.step(tables, call.before(w), call.drive(w), method, call.after(w),
+                                call.touching(w)));
+  });
+}
 
-    const char* const bad_plan = "bad shape of a table in the plan";
-    const Batched<const Real> constants(constants_in, batch, {kConstantCount}, bad_plan);
-    const Batched<const Counts> counts(counts_in, batch, {4}, bad_plan);
-    const Batched<const PointRow> points(points_in, batch, {slots, 3}, bad_plan);
-    const Batched<const Pair> masses(masses_in, batch, {slots, 2}, bad_plan);
-    const Batched<const SpringRow> springs(springs_in, batch, {any, 3}, bad_plan);
-    const Batched<const SpringValueRow<Real>> spring_values(spring_values_in, batch,
-                                                            {springs.size(), 2}, bad_plan);
-    const Batched<const Real> goals(goals_in, batch, {springs.size()}, "bad shape of goals");
-    const Batched<const int32_t> rigid_sides(rigid_sides_in, batch, {any}, bad_plan);
-    const Batched<const CellRow> cells(cells_in, batch, {any, 9}, bad_plan);
-    const Batched<const Pair> terrain_points(terrain_points_in, batch, {any, 2}, bad_plan);
-    const Batched<const TerrainCellRow> terrain_cells(terrain_cells_in, batch, {any, 5}, bad_plan);
-    const Batched<const int32_t> lookup(terrain_lookup_in, batch, {any, any}, bad_plan);
-    if (!(cell_size > 1e-6 && cell_size < 1e6)) throw BadInput{"bad cell size"};
+std::atomic<const LaneKernel*> lane_kernel{nullptr};
 
-    const char* const bad_output = "bad shape of an output";
-    const Batched<Pair> new_positions(*positions_out, batch, {slots, 2}, bad_output);
-    const Batched<Pair> new_velocities(*velocities_out, batch, {slots, 2}, bad_output);
-    const Batched<Pair> new_true_velocities(*true_velocities_out, batch, {slots, 2}, bad_output);
-    const Batched<bool> unstable(*unstable_out, batch, {}, bad_output);
-    const Batched<bool> non_finite(*non_finite_out, batch, {}, bad_output);
-    const Batched<Real> sink_depth(*sink_depth_out, batch, {}, bad_output);
-    const Batched<bool> touching(*touching_out, batch, {slots}, bad_output);
+// One world a lane, in float32. Groups are formed anew in every step, so an episode that has ended
+// holds no lane.
+void step_in_lanes(Call<ffi::F32>& call, ffi::ThreadPool& pool, Method method, double cell_size) {
+  using Floats = ffi::Buffer<ffi::F32>;
+  const LaneKernel* const kernel = lane_kernel;
+  if (!kernel) throw BadInput{"no library of lanes is loaded"};
+  const int64_t any = kAnySize;
+  const auto constants = call.next<const float, Floats>({kConstantCount});
+  const auto topology = call.next<const int32_t, IntBuffer>({});
+  const auto points = call.next<const int32_t, IntBuffer>({call.slots()});
+  const auto springs = call.next<const SpringEndsRow, IntBuffer>({any, 2});
+  const auto values = call.next<const SpringValueRow<float>, Floats>({springs.size(), 2});
+  const auto rigid_sides = call.next<const int32_t, IntBuffer>({any});
+  const auto cells = call.next<const CellRow, IntBuffer>({any, 9});
+  const auto boxes = call.next<const StaticBoxRow, Floats>({any, 4});
+  const auto bits = call.next<const StaticBitsRow, IntBuffer>({boxes.size()});
+  const auto lookup = call.next<const int32_t, IntBuffer>({any, any});
+  call.expect_springs(springs.size());
 
-    const auto step_world = [&](int64_t w) {
-      const Motion<const Pair> before{positions[w], velocities[w], true_velocities[w]};
-      const Motion<Pair> after{new_positions[w], new_velocities[w], new_true_velocities[w]};
-      // Padding points and ended episodes stay as they are.
-      std::copy_n(before.positions.rows, slots, after.positions.rows);
-      std::copy_n(before.velocities.rows, slots, after.velocities.rows);
-      std::copy_n(before.true_velocities.rows, slots, after.true_velocities.rows);
-      std::fill_n(touching[w].rows, slots, false);
-      Report report;
-      if (active[w][0]) {
-        const Terrain<Real> terrain{terrain_points[w], terrain_cells[w], lookup[w].rows,
-                                    lookup.size(0),    lookup.size(1),   cell_size};
-        const Tables<Real> tables{constants[w].rows, counts[w][0], points[w],
-                                  masses[w],         springs[w],   spring_values[w],
-                                  rigid_sides[w],    cells[w],     terrain};
-        thread_local Stepper stepper;
-        report = stepper.step(tables, before, {goals[w], forces[w]}, {substeps, uses_euler}, after,
-                              touching[w]);
-      }
-      unstable[w][0] = report.unstable;
-      non_finite[w][0] = report.non_finite;
-      sink_depth[w][0] = static_cast<Real>(report.sink_depth);
-    };
-
-    std::atomic<const char*> failure{nullptr};
-    const int64_t threads = thread_limit / std::max<int64_t>(callers, 1);
-    parallel_for(pool, threads, unstable_out->element_count(), [&](int64_t w) {
-      try {
-        step_world(w);
-      } catch (const BadInput& error) {
-        failure = error.message;
-      } catch (const std::bad_alloc&) {
-        failure = "out of memory";
-      }
-    });
-    if (failure) throw BadInput{failure};
-    return ffi::Error::Success();
-  } catch (const BadInput& error) {
-    return ffi::Error::InvalidArgument(std::string("evogym kernel: ") + error.message);
+  std::vector<std::pair<int32_t, int64_t>> queue;  // of topologies and worlds
+  for (int64_t w = 0, worlds = call.worlds(); w < worlds; ++w) {
+    call.is_active(w) ? queue.push_back({topology[w][0], w}) : call.leave_unchanged(w);
   }
+  std::sort(queue.begin(), queue.end());
 
-  static XLA_FFI_Error* call(XLA_FFI_CallFrame* frame) {
-    // Never freed: XLA may call it until the process ends.
-    static const auto* handler = ffi::Ffi::Bind()
-                                     .Ctx<ffi::ThreadPool>()
-                                     .Attr<int64_t>("substeps")
-                                     .template Attr<bool>("uses_euler")
-                                     .template Attr<double>("cell_size")
-                                     .template Arg<Reals>()  // positions
-                                     .template Arg<Reals>()  // velocities
-                                     .template Arg<Reals>()  // true velocities
-                                     .template Arg<Reals>()  // goals
-                                     .template Arg<Reals>()  // external forces
-                                     .template Arg<Bools>()  // active
-                                     .template Arg<Reals>()  // constants
-                                     .template Arg<Ints>()   // counts
-                                     .template Arg<Ints>()   // points
-                                     .template Arg<Reals>()  // masses
-                                     .template Arg<Ints>()   // springs
-                                     .template Arg<Reals>()  // spring values
-                                     .template Arg<Ints>()   // rigid sides
-                                     .template Arg<Ints>()   // cells
-                                     .template Arg<Reals>()  // terrain points
-                                     .template Arg<Ints>()   // terrain cells
-                                     .template Arg<Ints>()   // terrain lookup
-                                     .template Ret<Reals>()  // positions
-                                     .template Ret<Reals>()  // velocities
-                                     .template Ret<Reals>()  // true velocities
-                                     .template Ret<Bools>()  // unstable
-                                     .template Ret<Bools>()  // non-finite
-                                     .template Ret<Reals>()  // sink depth
-                                     .template Ret<Bools>()  // touching
-                                     .To(step)
-                                     .release();
-    return handler->Call(frame);
-  }
-};
+  const int64_t waiting = queue.size(), lanes = kernel->lanes;
+  on_all_threads(pool, (waiting + lanes - 1) / lanes, [&](int64_t group) {
+    const auto* const members = &queue[group * lanes];
+    const int count = static_cast<int>(std::min(lanes, waiting - group * lanes));
+    LaneJob jobs[kMostLanes];
+    for (int lane = 0; lane < count; ++lane) {
+      const int64_t w = members[lane].second;
+      const StaticSlots terrain{boxes[w], bits[w], lookup[w].rows, lookup.size(0), lookup.size(1)};
+      const SlotTables tables{constants[w].rows, points[w], springs[w], values[w],
+                              rigid_sides[w],    cells[w],  terrain};
+      jobs[lane] = {tables, call.before(w), call.drive(w), call.after(w), call.touching(w), {}};
+    }
+    if (const char* failure = kernel->step(jobs, count, method, cell_size)) throw BadInput{failure};
+    for (int lane = 0; lane < count; ++lane) call.record(members[lane].second, jobs[lane].report);
+  });
+}
 
 }  // namespace
 }  // namespace evogym
 
 EVOGYM_EXPORT XLA_FFI_Error* evogym_step_float32(XLA_FFI_CallFrame* frame) {
-  return evogym::Handler<xla::ffi::F32>::call(frame);
+  return evogym::handle<xla::ffi::F32, evogym::step_exactly>(frame);
 }
 
 EVOGYM_EXPORT XLA_FFI_Error* evogym_step_float64(XLA_FFI_CallFrame* frame) {
-  return evogym::Handler<xla::ffi::F64>::call(frame);
+  return evogym::handle<xla::ffi::F64, evogym::step_exactly>(frame);
 }
 
-EVOGYM_EXPORT void evogym_limit_threads(int64_t threads) { evogym::thread_limit = threads; }
+EVOGYM_EXPORT XLA_FFI_Error* evogym_step_fast(XLA_FFI_CallFrame* frame) {
+  return evogym::handle<xla::ffi::F32, evogym::step_in_lanes>(frame);
+}
 
 EVOGYM_EXPORT int evogym_step_directly(const evogym::DirectWorld* world) {
   return evogym::step_directly(*world);
 }
 
+// Takes what a library of lanes gives as `evogym_lane_kernel`, and says how many lanes it has.
+EVOGYM_EXPORT int evogym_use_lanes(const evogym::LaneKernel* kernel) {
+  evogym::lane_kernel = kernel;
+  return kernel->lanes;
+}
+
+EVOGYM_EXPORT void evogym_limit_threads(int64_t threads) { evogym::thread_limit = threads; }
+
 EVOGYM_EXPORT void evogym_add_callers(int64_t count) { evogym::callers += count; }
 
-// Asked of the portable library, before the AVX2 one is loaded.
-EVOGYM_EXPORT bool evogym_processor_has_avx2() {
+// Asked of the portable library, before another is loaded: 0, 1 with AVX2, or 2 with AVX-512 too.
+EVOGYM_EXPORT int evogym_processor_level() {
 #if defined(__x86_64__) && defined(__GNUC__)
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return 0;
+  return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") ? 2 : 1;
 #else
-  return false;
+  return 0;
 #endif
 }

@@ -35,7 +35,7 @@ def test_make_follows_evogym(task_id, native, in_background):
         check_replay(trace, ours)
 
 
-def evaluate_all(task_id):
+def evaluate_all(task_id, **options):
     traces = plain_traces_of(task_id)
     steps = max(len(trace.actions) for trace in traces)
     actions = [
@@ -43,7 +43,9 @@ def evaluate_all(task_id):
         for trace in traces
     ]
     bodies = [trace.body for trace in traces]
-    return ep.evaluate_actions(with_draw_of(traces[0]), bodies, actions, backend="native")
+    return ep.evaluate_actions(
+        with_draw_of(traces[0]), bodies, actions, backend="native", **options
+    )
 
 
 @pytest.mark.parametrize("task_id", ep.TASK_IDS)
@@ -56,6 +58,26 @@ def test_evaluate_actions_returns_evogyms_reward(task_id, native, in_background)
     assert result.status.tolist() == [
         last_status(trace) if trace.terminated else ep.Status.TIME_LIMIT for trace in traces
     ]
+
+
+# Last bits decide how these tasks' packages first settle or bounce, and float32 has other ones.
+_LOOSE_OBJECTS = {"Pusher-v1": 0.02, "Catcher-v0": 0.02, "Lifter-v0": 0.1}
+
+
+def evaluate_all_fast(task_id):
+    return evaluate_all(task_id, precision="fast", chunk_size=16)
+
+
+@pytest.mark.parametrize("task_id", ep.TASK_IDS)
+def test_fast_precision_returns_nearly_evogyms_reward(task_id, native, in_background):
+    """One contact a substep early parts an episode by some 1e-3. A wrong rule parts them all."""
+    traces, result = plain_traces_of(task_id), in_background(evaluate_all_fast, task_id)
+    errors = abs(result.reward - [trace.rewards.sum() for trace in traces])
+    assert errors.min() < _LOOSE_OBJECTS.get(
+        task_id, 2 * ANGLE_NOISE if task_id == "Flipper-v0" else 1e-4
+    )
+    assert errors.max() < max(0.01, 10 * _LOOSE_OBJECTS.get(task_id, 0))
+    assert result.steps.tolist() == [len(trace.actions) for trace in traces]
 
 
 def test_another_spawn_in_the_task_follows_evogym(native):

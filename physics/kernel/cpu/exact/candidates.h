@@ -16,10 +16,6 @@ namespace evogym {
 // World units. Longer means fewer searches but longer lists; the physics does not depend on it.
 constexpr double kReach = 0.02;
 
-// Beyond these a world has blown up, and searching it could take for ever. As in constants.py.
-constexpr double kLargestCoordinate = 1e6;
-constexpr double kLargestCell = 10;
-
 struct CornerAndCell {
   int point, cell;
 };

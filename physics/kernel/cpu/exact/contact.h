@@ -6,13 +6,10 @@
 #include <cmath>
 
 #include "candidates.h"
+#include "common/forces.h"
+#include "common/geometry.h"
 
 namespace evogym {
-
-// All three as in EvoGym.
-constexpr double kLeastCrossing = 1e-4;  // segments with a smaller cross product are parallel
-constexpr double kShortestSide = 1e-6;
-constexpr double kDistanceToShortSide = 1000;
 
 // A cell seen from a point. Lane k is corner k, or the side that starts there.
 struct CellView {
@@ -70,29 +67,15 @@ inline int nearest_side(LaneMask sides, const double* distance) {
   return nearest;
 }
 
-// Friction's argument is nearly always small. There the series is exact to the last place.
-inline double quick_tanh(double x) {
-  const double s = x * x;
-  if (!(s < 1. / 1024)) return std::tanh(x);
-  return x + x * s * ((-1. / 3 + s * (2. / 15)) + s * s * (-17. / 315 + s * (62. / 2835)));
-}
-
 // Pushes point p out through the side from a to b, `times` over.
 EVOGYM_INLINE void push_out(int p, int a, int b, Vec2 tangent, double depth, double times,
                             Scene& scene) {
-  const Constants& c = scene.constants;
   const Vec2* velocity = scene.true_velocity.data();
-  const Vec2 normal{tangent[kY], -tangent[kX]};
-  const double push = c.collision_const_obj * (c.collision_base_dist + depth);
-  const double grip = c.dynamic_friction_const * push;
-  const double slip = grip != 0 ? quick_tanh(dot(tangent, velocity[p]) / grip) : 0;
-  const Vec2 force = push * normal - c.friction_const * grip * slip * tangent;
-
-  const Vec2 damper = c.collision_vel_damping * normal;
-  scene.held_force[p] += times * (force - dot(normal, velocity[p]) * damper);
+  const Push<double, Vec2> push(scene.constants, tangent, depth, velocity[p]);
+  scene.held_force[p] += times * push.on_point(velocity[p]);
   for (int end : {a, b}) {
     if (end >= scene.live_points) continue;
-    scene.held_force[end] -= times / 2 * (force + dot(normal, velocity[end]) * damper);
+    scene.held_force[end] -= times / 2 * push.against_end(velocity[end]);
   }
 }
 

@@ -1,18 +1,13 @@
 // The forces on a point besides its springs.
 #pragma once
 
-#include <cmath>
-
+#include "common/forces.h"
 #include "scene.h"
 
 namespace evogym {
 
-inline Vec2 floor_force(const Constants& c, Vec2 position, Vec2 velocity) {
-  if (!(position[kY] < 0)) return Vec2{};
-  const double push = -c.collision_const_ground * position[kY];
-  const double grip = c.dynamic_friction_const * push;
-  return Vec2{-c.ground_friction_const * grip * std::tanh(grip * velocity[kX]),
-              push - c.ground_vel_damping * velocity[kY]};
+inline Vec2 floor_force_at(const Constants& c, Vec2 position, Vec2 velocity) {
+  return position[kY] < 0 ? floor_force(c, -position[kY], velocity) : Vec2{};
 }
 
 inline bool is_below_floor(Vec4 two_positions) { return less(two_positions, 0.0) & 0b1010; }
@@ -32,8 +27,8 @@ class Acceleration {
   EVOGYM_INLINE Vec4 operator()(size_t p, Vec4 spring_pull, Vec4 x, Vec4 v) const {
     Vec4 force = spring_pull + Vec4::load(held_force_ + p) - drag_ * v;
     if (kHasFloor && is_below_floor(x)) {
-      force = force + Vec4(floor_force(constants_, x.low(), v.low()),
-                           floor_force(constants_, x.high(), v.high()));
+      force = force + Vec4(floor_force_at(constants_, x.low(), v.low()),
+                           floor_force_at(constants_, x.high(), v.high()));
     }
     return force * Vec4::load(inverse_mass_ + p) - gravity_;
   }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <vector>
 
+#include "common/springs.h"
 #include "scene.h"
 
 namespace evogym {
@@ -65,7 +66,7 @@ class LengthLimit {
     for (; strained != end; ++strained) {
       const Quad& quad = *strained->quad;
       const Vec4 length = sqrt(squared_lengths(strained->springs02, strained->springs13));
-      const Vec4 scale = gain * (length - min(max(length, quad.shortest), quad.longest)) / length;
+      const Vec4 scale = limit_share(length, quad.shortest, quad.longest, gain);
       const Vec4 shifts02 = evens(scale, scale) * strained->springs02;
       const Vec4 shifts13 = odds(scale, scale) * strained->springs13;
       auto move_two = [&](int i, Vec4 shifts) {

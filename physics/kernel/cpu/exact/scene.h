@@ -123,12 +123,6 @@ struct Scene {
   std::vector<Robot> robots;
 };
 
-struct Report {
-  bool unstable = false;
-  bool non_finite = false;
-  double sink_depth = 0;
-};
-
 inline void add_cell(Scene& scene, const Cell& cell) {
   scene.cells.push_back(cell);
   for (int k = 0; k < 4; ++k) {

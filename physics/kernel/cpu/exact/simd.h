@@ -5,12 +5,11 @@
 #include <cmath>
 #include <cstdint>
 
+#include "common/arithmetic.h"
+
 #ifdef __SSE2__
 #include <immintrin.h>
 #endif
-
-// For the small steps of a hot loop, whose vectors must stay in registers.
-#define EVOGYM_INLINE inline __attribute__((always_inline))
 
 namespace evogym {
 
@@ -22,9 +21,6 @@ inline int first_lane(uint64_t mask) { return __builtin_ctzll(mask); }
 
 // A point or a direction.
 using Vec2 = double __attribute__((vector_size(16)));
-constexpr int kX = 0, kY = 1;
-
-inline double dot(Vec2 a, Vec2 b) { return a[kX] * b[kX] + a[kY] * b[kY]; }
 
 #ifdef __SSE2__
 inline Vec2 min(Vec2 a, Vec2 b) { return _mm_min_pd(a, b); }

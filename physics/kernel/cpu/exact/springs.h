@@ -5,6 +5,7 @@
 
 #include <vector>
 
+#include "common/springs.h"
 #include "scene.h"
 
 namespace evogym {
@@ -49,7 +50,7 @@ EVOGYM_INLINE void spread(Quad& quad, const QuadShape& shape, Vec4 convergence) 
   if constexpr (kSetsRestLengths) {
     for (int half = 0; half < 2; ++half) {
       const Vec4 present = lows(lengths[half], lengths[half]);
-      quad.rest[half] = present + convergence * (quad.goal[half] - present);
+      quad.rest[half] = rest_length(present, quad.goal[half], convergence);
     }
   } else {
     quad.last_length = highs(lengths[0], lengths[1]);

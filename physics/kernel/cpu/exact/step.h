@@ -13,11 +13,6 @@
 
 namespace evogym {
 
-struct Method {
-  int64_t substeps;
-  bool uses_euler;
-};
-
 // Holds memory from one call to the next and nothing else, so that a world's result does not
 // depend on which thread ran it, or on what that thread ran before.
 class Stepper {
