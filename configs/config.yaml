@@ -68,7 +68,7 @@ polish:  # tunes the controllers of the best bodies at the end
   std: 0.1
 
 backend: auto  # or native, or jax
-precision: auto  # float64 on a CPU, else float32
+precision: auto  # or fast, float64 or float32. On a CPU, auto is fast where that is faster
 distributed:  # one population on several hosts
   slurm: false  # takes the addresses from srun
   coordinator: null  # or give process 0's HOST:PORT, and the next two

@@ -48,8 +48,11 @@ def tell_outcome(run: Run | None) -> int:
     print(
         f"Stopped ({summary['stopped_by']}) after {summary['generations']} generations,"
         f" {summary['episodes']:,} episodes and {summary['env_steps']:,} steps,"
-        f" in {summary['seconds']:.0f} s.\nThe champion earned {scores_text(run.champion)}\n"
+        f" in {summary['seconds']:.0f} s.\nThe champion earned {scores_text(run.champion)}"
     )
+    if (gap := summary.get("precision_gap")) is not None:
+        print(f"In fast precision it earned {run.champion.reward + gap:.4f}.")
+    print()
     for row in run.champion.body:
         print("   ", *(".RSHVFC"[code] for code in row))
     gif = run.folder / names.GIF

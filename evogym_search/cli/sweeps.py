@@ -63,7 +63,10 @@ def _run_job(is_resumed: bool, settings: Settings) -> None:
         if is_resumed and (folder / names.CONFIG).exists():
             outcome.tell_outcome(searching.resume(folder, record["changes"], caller))
         else:
-            outcome.tell_outcome(searching.start(_config_of(settings, record["changes"]), caller))
+            config = _config_of(settings, record["changes"])
+            if not record.get("may_be_fast"):  # an older sweep's late jobs must be like its first
+                config.precision = ep.choose_precision(config.precision)
+            outcome.tell_outcome(searching.start(config, caller))
     except Exception as error:
         is_plain = isinstance(error, ep.InputError | OSError)
         text = exits.explained(error) if is_plain else traceback.format_exc()  # type: ignore[arg-type]
@@ -130,6 +133,7 @@ def start(arguments: list[str]) -> int:
     was_there = run_dir and run_dir.exists()
     folder = claim(run_dir, "sweep", names.SWEEP)
     record: dict[str, Any] = {"command": command, "arguments": command, "changes": {}}
+    record["may_be_fast"] = True
     if (folder / names.SWEEP).exists():
         if (saved := read_record(folder))["command"] == command:
             record = saved

@@ -135,6 +135,11 @@ class Config:
     inputs_sha256: str | None = None
     started_with: dict[str, Any] = field(default_factory=dict)  # what `resume` has since changed
 
+    @property
+    def exact_precision(self) -> str:
+        """Of all but a fast search's episodes: the final, reported scores, and the strategy."""
+        return "float64" if self.precision == "fast" else self.precision
+
 
 _RANGES = {
     "format_version": (1, CONFIG_VERSION),

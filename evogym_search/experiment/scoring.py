@@ -27,6 +27,8 @@ from evogym_search.files.inputs import Inputs, Robot
 from evogym_search.genes import Values
 from evogym_search.user_code import load_hook
 
+_FEWEST_FOR_FAST = 32  # episodes at a time; so that small runs are alike whatever the threads
+
 
 @dataclass(frozen=True)
 class Scorer:
@@ -42,7 +44,26 @@ class Scorer:
     @property
     def backend(self) -> tuple[str, str]:
         """Its name, and why it was chosen."""
-        return self.task.choose_backend(self.config.backend, self.constants)
+        config = self.config
+        return self.task.choose_backend(config.backend, self.constants, precision=config.precision)
+
+    @property
+    def exact(self) -> "Scorer":
+        """The one that confirms what a fast search found. For any other search it is the same."""
+        return replace(self, config=replace(self.config, precision=self.config.exact_precision))
+
+    def settle_precision(self, episodes: int, saved: str | None) -> None:
+        """Turns the float64 that "auto" gave into "fast" where that pays, or a run began in it."""
+        config = self.config
+        if config.precision != "float64":
+            return
+        # Without a final, or with a target, the search's own scores decide, so they must be exact.
+        may_confirm = config.champion.finalists > 1 and config.target_reward is None
+        is_faster = episodes >= _FEWEST_FOR_FAST and ep.fast_is_faster(
+            self.task, episodes, backend=config.backend, constants=self.constants
+        )
+        if saved == "fast" or (saved is None and may_confirm and is_faster):
+            config.precision = "fast"
 
     @property
     def _jitter(self) -> float:
@@ -79,7 +100,8 @@ class Scorer:
         """Even the least jitter makes another episode: at the spawn, corners meet exactly."""
         if not (noise := self.config.cases.noise):
             return constants
-        noise = max(noise, 4 * float(np.finfo(self.config.precision).eps))  # or it would round away
+        real = np.float64 if self.config.precision == "float64" else np.float32
+        noise = max(noise, 4 * float(np.finfo(real).eps))  # or it would round away
         constants = constants or self.constants
         return constants._replace(gravity=constants.gravity * (1 + rng.uniform(-noise, noise)))
 
@@ -129,14 +151,14 @@ class Scorer:
         self, generation: int, bodies: np.ndarray, params: Values, in_full: bool
     ) -> Evaluation:
         shortcuts = Shortcuts() if in_full else self.config.shortcuts
-        scorer, steps = self, shortcuts.last_steps
+        scorer, steps = self.exact if in_full else self, shortcuts.last_steps
         if steps is not None and steps < self.task.max_steps:
             late = LateStart(inner=self.controller, skipped=self.task.max_steps - steps)
-            scorer = replace(self, controller=late)
+            scorer = replace(scorer, controller=late)
         return scorer.evaluate(
             bodies,
             params,
-            self.cases(generation),
+            scorer.cases(generation),
             max_steps=steps,
             patience=shortcuts.patience and (shortcuts.patience, shortcuts.least_gain),
             step_cost=shortcuts.step_cost,

@@ -22,7 +22,8 @@ def _finalists(scorer: Scorer, state: SearchState, members: Individuals | None) 
     assert state.leaders is not None
     count, target = scorer.config.champion.finalists, scorer.config.target_reward
     finalists = state.leaders.take(slice(count))
-    if scorer.cases_change and count > 1:  # the leaders of all time had the luckiest draws
+    # The leaders of all time had the luckiest draws, or the luckiest rounding.
+    if (scorer.cases_change or scorer.config.precision == "fast") and count > 1:
         finalists = distinct(finalists.joined(state.recent).joined(members), 4 * count)
     if target is not None and state.best_reward >= target:
         finalists = finalists.take(finalists.reward >= target)
@@ -31,7 +32,7 @@ def _finalists(scorer: Scorer, state: SearchState, members: Individuals | None) 
 
 def choose_champion(scorer: Scorer, state: SearchState, members: Individuals | None) -> Individuals:
     """The finalist with the best fitness over fresh episodes, where a refused one counts as bad."""
-    finalists = _finalists(scorer, state, members)
+    finalists, scorer = _finalists(scorer, state, members), scorer.exact
     if finalists.size == 1:
         return finalists
     standard = scorer.standard_cases()
@@ -81,6 +82,7 @@ def record_champion(
     `identity` is the robot's id and generation.
     """
     config, task, links = scorer.config, scorer.task, scorer.cut_connections
+    scorer = scorer.exact
     cases = scorer.standard_cases()[:1]
     recorded = scorer.evaluate(body[None], trees.take(params, None), cases, record_actions=True)
     episode = trees.take(recorded.cases[0], 0)
@@ -109,6 +111,6 @@ def record_champion(
         task_memory={name or "value": _as_numpy(a) for name, a in trees.flatten(memory).items()},
         constants=scorer.constants._asdict(),
         backend=scorer.backend[0],
-        precision=config.precision,
+        precision=config.exact_precision,
         config=asdict(config) | {"run_dir": None},
     )

@@ -117,7 +117,7 @@ def follow() -> None:
         if not (run := _exchange({})[0]):
             return
         config = parse_config(json.loads(str(run["config"])))
-        with ep.use_precision(config.precision):
+        with ep.use_precision(config.exact_precision):
             try:
                 inputs = Inputs.from_tree(run.get("inputs", {}), "process 0")
                 scorer = build_scorer(config, inputs, *build_task(config, inputs))

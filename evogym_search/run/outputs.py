@@ -55,11 +55,15 @@ def write_summary(
     experiment: Experiment, state: SearchState, reason: str, champion: Champion | None, folder: Path
 ) -> dict[str, Any]:
     config, scorer = experiment.config, experiment.scorer
-    scores = champion and champion_scores(champion)
-    if champion and scores and scorer.case_bodies is not None:
+    scores = gap = None
+    if champion:
+        scores, standard = champion_scores(champion), scorer.standard_cases()
         robot = champion.body[None], trees.take(champion.params, None)
-        episodes = scorer.evaluate(*robot, scorer.standard_cases()).cases
-        scores["reward_by_body"] = [finite(episode.reward[0]) for episode in episodes]
+        if scorer.case_bodies is not None:
+            episodes = scorer.exact.evaluate(*robot, standard).cases
+            scores["reward_by_body"] = [finite(episode.reward[0]) for episode in episodes]
+        if config.precision == "fast":
+            gap = finite(scorer.evaluate(*robot, standard[:1]).reward[0] - champion.reward)
     packages = "evogym-search", "jax", "jaxlib", "evosax", "numpy"
     summary = {
         "format_version": SUMMARY_VERSION,
@@ -75,7 +79,9 @@ def write_summary(
         "guard": config.guard,
         "backend": scorer.backend[0],
         "backend_reason": scorer.backend[1],
-        "precision": config.precision,
+        "precision": config.exact_precision,
+        "search_precision": config.precision,
+        "precision_gap": gap,
         "devices": hosts.device_count(),
         "versions": {"python": platform.python_version()} | {p: version(p) for p in packages},
     }

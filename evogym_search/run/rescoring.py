@@ -115,7 +115,7 @@ def rescore(
     own, inputs = (Inputs(robot, champion.world if c.world else None) for c in (original, config))
     if config.world and "world" in changes:
         inputs = Inputs(robot, ep.EvoWorld.from_json(config.world))
-    with ep.use_precision(config.precision), errors_blamed_on(original.code_sha256 or {}):
+    with ep.use_precision(config.exact_precision), errors_blamed_on(original.code_sha256 or {}):
         # The controller goes on reading the observation that it evolved with.
         own_task, task = build_task(original, own)[0], build_task(config, inputs)[0]
         controller = build_controller(champion.controller, own_task)

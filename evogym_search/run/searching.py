@@ -55,7 +55,7 @@ def _announcement(experiment: Experiment, state: SearchState, folder: Path) -> s
     return (
         f"{task.id}{placing}: {parts}{shortcuts}, {config.population} robots a generation until"
         f" {' or '.join(budgets)}, on the {backend} backend ({reason})"
-        f" in {config.precision}{devices}. {doing} {folder}"
+        f" in {config.precision} precision{devices}. {doing} {folder}"
     )
 
 
@@ -96,12 +96,15 @@ def _carry_on(experiment: Experiment, inputs: Inputs, folder: Path, caller: Call
 
 def _start(given: Config, caller: Caller) -> Run:
     config, inputs = identity.pinned(given)
-    with ep.use_precision(config.precision), errors_blamed_on(config.code_sha256 or {}):
+    with ep.use_precision(config.exact_precision), errors_blamed_on(config.code_sha256 or {}):
         experiment = build_experiment(config, inputs)
         with held(folder := claim(config.run_dir, experiment.scorer.task.id, names.CONFIG)):
             config.run_dir = str(folder)
-            if (path := folder / names.CONFIG).exists():
-                saved = asdict(parse_config(load_settings(path)))
+            path = folder / names.CONFIG
+            saved = asdict(parse_config(load_settings(path))) if path.exists() else {}
+            if given.precision == "auto":
+                experiment.scorer.settle_precision(config.population, saved.get("precision"))
+            if saved:
                 identity.check_same_run(saved, asdict(config), folder)
                 if saved["started_with"]:  # it goes on as `resume` left it
                     found = identity.with_moved_code_found(saved, folder)
@@ -113,7 +116,7 @@ def _resume(folder: Path, changes: dict[str, Any], caller: Caller) -> Run:
     saved = identity.with_moved_code_found(load_settings(folder / names.CONFIG), folder)
     config = identity.changed_config(saved, changes)
     blaming = errors_blamed_on(config.code_sha256 or {})
-    with ep.use_precision(config.precision), blaming, held(folder):
+    with ep.use_precision(config.exact_precision), blaming, held(folder):
         inputs = saved_inputs(folder, config)
         return _carry_on(build_experiment(config, inputs), inputs, folder, caller)
 

@@ -34,6 +34,8 @@ from evogym_search.strategies.tuner import Tuner
 from evogym_search.strategies.tuning import TuneEach
 from evogym_search.user_code import errors_blamed_on
 
+Say = Callable[[str], None]
+
 
 class _Trainer:
     """Each batch is a short search of its own, whose generations are the rounds."""
@@ -60,9 +62,9 @@ class _Trainer:
             run_generation(experiment, state, scorer.evaluate_generation)
 
         params = strategy.best.genomes["controller"]
-        evaluate = partial(scorer.evaluate, bodies, params)
+        evaluate = partial(scorer.exact.evaluate, bodies, params)
         standard = evaluate(scorer.standard_cases())
-        fresh = evaluate(scorer.fresh_cases(Stream.HELD_OUT, 0, training.held_out))
+        fresh = evaluate(scorer.exact.fresh_cases(Stream.HELD_OUT, 0, training.held_out))
         labels = rows.astype(str) if self.given.names is None else self.given.names[rows]
         scores = {"index": rows, "reward": standard.reward, "status": standard.status}
         scores |= {"held_out": fresh.reward, "steps": strategy.steps}
@@ -92,15 +94,19 @@ def _as_settings(config: Config, training: Training) -> dict[str, Any]:
     return asdict(config) | {"training": asdict(training)}
 
 
-def _run(config: Config, training: Training, inputs: Inputs, say: Callable[[str], None]) -> Path:
-    with ep.use_precision(config.precision), errors_blamed_on(config.code_sha256 or {}):
+def _run(config: Config, training: Training, inputs: Inputs, say: Say, is_auto: bool) -> Path:
+    with ep.use_precision(config.exact_precision), errors_blamed_on(config.code_sha256 or {}):
         trainer = _Trainer(config, training, inputs)
         task, count = trainer.scorer.task, len(trainer.given.bodies)
         folder = claim(config.run_dir, f"controllers_{task.id}", names.TRAINING)
         with held(folder):
+            path, at_once = folder / names.TRAINING, min(count, training.batch) * training.samples
+            saved = _as_settings(*parse_training(load_settings(path))) if path.exists() else {}
+            if is_auto:
+                trainer.scorer.settle_precision(at_once, saved.get("precision"))
+                config.precision = trainer.scorer.config.precision
             settings = _as_settings(config, training) | {"run_dir": str(folder)}
-            if (path := folder / names.TRAINING).exists():
-                saved = _as_settings(*parse_training(load_settings(path)))
+            if saved:
                 identity.check_same_run(saved, settings, folder)
             else:
                 save_settings(path, settings)
@@ -111,19 +117,20 @@ def _run(config: Config, training: Training, inputs: Inputs, say: Callable[[str]
     return folder / names.CONTROLLERS
 
 
-def train(population: Population, layers: list[dict[str, Any]], say: Callable[[str], None]) -> Path:
+def train(population: Population, layers: list[dict[str, Any]], say: Say) -> Path:
     """Starts, or continues the same training in `run_dir`. Returns the table's path."""
     config, training = parse_training(*layers)
     config.robot = config.start_from = config.cases.bodies = None
+    is_auto = config.precision == "auto"
     config, inputs = identity.pinned(config)
     inputs = inputs._replace(founders=population)
     config.inputs_sha256 = inputs.digest()
-    return _run(config, training, inputs, say)
+    return _run(config, training, inputs, say, is_auto)
 
 
-def resume(folder: Path, say: Callable[[str], None]) -> Path:
+def resume(folder: Path, say: Say) -> Path:
     saved = load_settings(folder / names.TRAINING)
     config, training = parse_training(identity.with_moved_code_found(saved, folder))
     identity.changed_config(asdict(config), {})  # refuses edited code
     config.run_dir = str(folder)
-    return _run(config, training, saved_inputs(folder, config), say)
+    return _run(config, training, saved_inputs(folder, config), say, is_auto=False)
