@@ -36,7 +36,8 @@ def main() -> None:
     else:
         if not Path(target).exists():
             parser.error(f"there is no file {target!r}. To run a module, put -m before it")
-        sys.path[0] = str(Path(target).resolve().parent)
+        if not sys.flags.safe_path:
+            sys.path[0] = str(Path(target).resolve().parent)
         runpy.run_path(str(Path(target).absolute()), run_name="__main__")
 
 

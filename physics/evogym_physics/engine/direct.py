@@ -6,7 +6,6 @@ Nothing here starts JAX, so nothing compiles, and all of it works after a fork.
 import ctypes
 import struct
 from enum import IntEnum
-from functools import cache
 from typing import Any
 
 import jax
@@ -51,7 +50,9 @@ def _int_columns(*columns: Any) -> np.ndarray:
 def _stiffness(mesh: Mesh) -> np.ndarray:
     """By the rule of `tables.sim_state`."""
     is_soft, is_actuator = mesh.cell_types == SOFT, np.isin(mesh.cell_types, list(ACTUATOR_TYPES))
-    side = np.select([is_soft, is_actuator], [SOFT_STIFFNESS, ACTUATOR_STIFFNESS], RIGID_STIFFNESS)
+    # Not np.select, which fails once Stable-Baselines3 1.x has set np.bool to Python's.
+    side = np.where(is_actuator, ACTUATOR_STIFFNESS, RIGID_STIFFNESS)
+    side[is_soft] = SOFT_STIFFNESS
     writers, last_writer = np.flatnonzero(is_soft | is_actuator), np.full(len(mesh.spring_ends), -1)
     np.maximum.at(last_writer, mesh.cell_springs[writers, :4], writers[:, None])
     stiffness = np.where(last_writer >= 0, side[last_writer], RIGID_STIFFNESS)
@@ -113,14 +114,8 @@ def _driven_springs(mesh: Mesh, robots: int) -> tuple[np.ndarray, int]:
     return _int_columns(springs, first // 2, last // 2), len(pairs)
 
 
-@cache
-def _entry_point() -> Any:
-    kernel = native._best_kernel()
-    return kernel and kernel.library.evogym_step_directly
-
-
 def has_kernel() -> bool:
-    return _entry_point() is not None
+    return native.direct_entry_point() is not None
 
 
 class DirectStepper:
@@ -144,7 +139,7 @@ class DirectStepper:
         self.motion[0] = mesh.positions
         self.actions = np.ones(action_count)
         self._goals = np.array(mesh.spring_lengths)
-        self._kernel = _entry_point()
+        self._kernel = native.direct_entry_point()
         if self._kernel is None:
             with use_precision("float64"):
                 mesh, terrain = for_jax((mesh, terrain))

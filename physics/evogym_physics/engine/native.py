@@ -99,6 +99,12 @@ def load_kernel() -> str | None:
     return kernel.name if kernel else None
 
 
+def direct_entry_point() -> Any:
+    """The exact kernel's function of direct.h, or None if none is built."""
+    kernel = _best_kernel()
+    return kernel and kernel.library.evogym_step_directly
+
+
 @cache
 def load_lane_kernel() -> LaneKernel | None:
     """The same for the fast kernel, which has a world in each lane of the processor's vectors."""

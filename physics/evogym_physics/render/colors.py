@@ -50,8 +50,8 @@ def length_ratios(
         )
     types = info.cell_types[cells]
     ratios = np.ones(len(info.cell_types))
-    ratios[cells] = np.select(
-        [types == H_ACT, types == V_ACT], [across, upward], (across + upward) / 2
+    ratios[cells] = np.where(
+        types == H_ACT, across, np.where(types == V_ACT, upward, (across + upward) / 2)
     )
     return ratios
 

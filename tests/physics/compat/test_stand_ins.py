@@ -40,6 +40,7 @@ def evogym(undoing_install, native):
         ("evogym.envs.EvoGymBase.step(env, [1, 1, 1])", "names of their robots"),
         ("evogym.envs.WalkingFlat(np.array([[3, 0, 3]]))", "2 pieces"),
         ("evogym.envs.WalkingFlat(np.array([[3, 6]]))", "evogym_physics.EvoWorld"),
+        ("evogym.envs.WalkingFlat(np.full((2, 2), 3), [[0, 1, 2], [2, 3, 3]])", "upper one is cut"),
         ("evogym.envs.Climb0(np.full((6, 6), 3))", "covers a cell"),
         ("evogym.EvoSim(ep.EvoWorld())", "evogym.EvoWorld"),
         ("evogym.EvoSim(evogym.EvoWorld())", "empty"),
@@ -50,6 +51,11 @@ def test_what_cannot_be_done_names_a_remedy(evogym, call, remedy):
     names = {"evogym": evogym, "env": evogym.envs.WalkingFlat(BODY), "np": np, "ep": ep}
     with pytest.raises(ep.InputError, match=remedy):
         eval(call, names)
+
+
+def test_a_rigid_voxel_on_a_fixed_one_is_warned_of(evogym):
+    with pytest.warns(UserWarning, match="here they hold"):
+        evogym.envs.WalkingFlat(np.array([[3, 1], [5, 0]]))
 
 
 def test_a_copy_goes_on_alone(evogym):
@@ -63,7 +69,7 @@ def test_a_copy_goes_on_alone(evogym):
 
 def test_without_the_kernel_the_jax_backend_steps(evogym, monkeypatch):
     envs = [evogym.envs.WalkingFlat(BODY)]
-    monkeypatch.setattr(direct, "_entry_point", lambda: None)
+    monkeypatch.setattr(direct.native, "direct_entry_point", lambda: None)
     monkeypatch.setattr(direct.native, "load_kernel", lambda: None)
     envs.append(evogym.envs.WalkingFlat(BODY))
     for _ in range(3):

@@ -15,6 +15,9 @@ if "evogym_physics" in sys.modules:
     import gym
     from gym.envs.registration import register
     from gym.spaces.box import Box
+    from gym.wrappers.monitoring import video_recorder
+
+    np.bool = bool  # as Stable-Baselines3 1.x does
 
     class Doubled(gym.RewardWrapper):
         def reward(self, reward):

@@ -1,8 +1,10 @@
 """What EvoGym has in C++: the simulator, a viewer and its cameras. Lengths are in world units."""
 
+import warnings
 from functools import cached_property
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
 import evogym_physics as ep
@@ -16,6 +18,28 @@ from evogym_physics.render.window import Window
 from ._exports import exports
 
 _BACKGROUND = (*colors.SKY_BANDS, *colors.FLOOR_BANDS)
+
+
+def _check_that_it_moves_as_in_evogym(obj: ep.WorldObject) -> None:
+    structure, (first, second) = obj.get_structure(), obj.get_connections()
+    rightward, downward = np.zeros((2, *structure.shape), bool)
+    is_stacked = second - first == structure.shape[1]
+    rightward.flat[first[~is_stacked]] = downward.flat[first[is_stacked]] = True
+    is_slit = ~rightward[:-1, :-1] & rightward[1:, :-1] & downward[:-1, :-1] & downward[:-1, 1:]
+    for row, column in np.argwhere(is_slit).tolist():
+        raise InputError(
+            f"in object {obj.name!r}, of the links round four cells only the upper one is cut, to"
+            f" the right of row {row}, column {column}. EvoGym splits that corner in a way that"
+            " we do not. Link the two cells, or use evogym_physics.make, which keeps it whole."
+        )
+    around = np.pad(structure == ep.FIXED, 1)
+    is_near_fixed = sliding_window_view(around, (3, 3)).any(axis=(2, 3))
+    if (is_near_fixed & (structure == ep.RIGID)).any():
+        warnings.warn(
+            f"object {obj.name!r} has a rigid voxel beside a fixed one. If it is strained by 3%,"
+            " EvoGym drags the fixed corners along; here they hold.",
+            stacklevel=2,
+        )
 
 
 class Sim:
@@ -65,6 +89,7 @@ class Sim:
             )
         obj = ep.WorldObject(name, structure, connections)
         obj.set_pos(x, y)  # type: ignore[arg-type]
+        _check_that_it_moves_as_in_evogym(obj)
         self._objects[name] = obj
         return True
 
