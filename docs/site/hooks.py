@@ -18,7 +18,7 @@ _PUBLISHED = (
 )
 _API_PAGE = "docs/reference/api.md"
 _PUBLIC_MODULES = (
-    *("evogym_physics", "evogym_physics.gym"),
+    *("evogym_physics", "evogym_physics.compat", "evogym_physics.gym"),
     *("evogym_search", "evogym_search.strategies"),
 )
 
