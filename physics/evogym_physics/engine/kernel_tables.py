@@ -1,5 +1,8 @@
 """A plan's tables as the C++ kernels read them."""
 
+from collections.abc import Callable
+from typing import Any
+
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -57,8 +60,23 @@ def _rigid_sides(plan: Plan) -> tuple[Array, Array]:
     return schedule, (schedule >= 0) & (state.rigid_spring_mask & state.spring_mask)[schedule]
 
 
+def _terrain(
+    plan: Plan, more_bits: Callable[[StaticColliderData], Any] = lambda _: 0
+) -> tuple[Array, Array, Array]:
+    terrain, real = plan.terrain, plan.state.positions.dtype
+    if terrain is None:
+        return jnp.zeros((0, 2), real), jnp.zeros((0, 5), np.int32), jnp.zeros((0, 0), np.int32)
+    return (
+        terrain.point_positions.astype(real),
+        _int_columns(
+            terrain.cell_vertices, _as_bits(terrain.surface_edge_mask) + more_bits(terrain)
+        ),
+        terrain.cell_lookup.astype(np.int32),
+    )
+
+
 def for_exact_kernel(plan: Plan) -> KernelTables:
-    state, cells, terrain = plan.state, plan.cells, plan.terrain
+    state, cells = plan.state, plan.cells
     real = state.positions.dtype
     points, new_point = true_first(state.point_mask), jnp.cumsum(state.point_mask) - 1
     springs, a, b = _springs_in_rings(plan)
@@ -77,14 +95,6 @@ def for_exact_kernel(plan: Plan) -> KernelTables:
         )[true_first(cells.is_surface)]
         surface_cells = cells.is_surface.sum()
 
-    static = jnp.zeros((0, 2), real), jnp.zeros((0, 5), jnp.int32), jnp.zeros((0, 0), jnp.int32)
-    if terrain is not None:
-        static = (
-            terrain.point_positions.astype(real),
-            _int_columns(terrain.cell_vertices, _as_bits(terrain.surface_edge_mask)),
-            terrain.cell_lookup.astype(jnp.int32),
-        )
-
     counts = [state.point_mask.sum(), state.spring_mask.sum(), is_rigid.sum(), surface_cells]
     return KernelTables(
         _constants(plan),
@@ -95,22 +105,17 @@ def for_exact_kernel(plan: Plan) -> KernelTables:
         jnp.column_stack([state.spring_const, state.spring_init_rest_length])[springs].astype(real),
         new_spring[schedule[true_first(is_rigid)]].astype(jnp.int32),
         cell_rows,
-        *static,
+        *_terrain(plan),
     )
 
 
-def _static_slots(terrain: StaticColliderData | None) -> tuple[Array, Array, Array]:
-    if terrain is None:
-        return jnp.zeros((0, 4), np.float32), jnp.zeros(0, np.int32), jnp.zeros((0, 0), np.int32)
+def _cells_at_corners(terrain: StaticColliderData) -> Array:
+    """The bits that `cells_at` reads in slots.h."""
     corners, sides, turns = terrain.cell_vertices, terrain.surface_edge_mask, np.arange(4)
     is_corner = jnp.zeros((len(terrain.point_positions), 4), bool)
     cells_at = _as_bits(is_corner.at[corners, turns].max(sides.any(axis=1, keepdims=True)))[corners]
     is_first = cells_at & -cells_at == 1 << turns
-    return (
-        terrain.point_positions[corners[:, ::2]].reshape(-1, 4).astype(np.float32),
-        (_as_bits(sides) + jnp.sum(is_first * cells_at << 4 + 4 * turns, axis=1)).astype(np.int32),
-        terrain.cell_lookup.astype(np.int32),
-    )
+    return jnp.sum(is_first * cells_at << 4 + 4 * turns, axis=1)
 
 
 def _topology_key(springs: Array, rigid_sides: Array, cell_rows: Array) -> Array:
@@ -145,5 +150,5 @@ def for_fast_kernel(plan: Plan) -> SlotTables:
         jnp.column_stack([state.spring_const, state.spring_init_rest_length]).astype(np.float32),
         rigid_sides,
         cell_rows,
-        *_static_slots(plan.terrain),
+        *_terrain(plan, _cells_at_corners),
     )

@@ -34,8 +34,8 @@ class SlotTables(NamedTuple):
     spring_values: Array  # (S, 2): stiffness, initial length
     rigid_sides: Array  # int: springs in the order of the rigid limit, or -1
     cells: Array  # (B, 9) int, as in KernelTables
-    terrain_boxes: Array  # (M, 4): bottom left, top right
-    terrain_bits: Array  # (M,) int: surface sides, and the surface cells at each corner
+    terrain_points: Array  # (points, 2)
+    terrain_cells: Array  # (M, 5) int: 4 corners; as bits, surface sides and the cells at corners
     terrain_lookup: Array  # (columns, rows) int
 
 

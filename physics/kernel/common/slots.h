@@ -16,25 +16,12 @@ struct SpringEndsRow {
   int32_t a, b;  // a is kAbsent if there is no such spring
 };
 
-// Static cells are upright squares.
-struct StaticBoxRow {
-  PairRow<float> low, high;
-};
-
-// Bits 0 to 3: the cell's surface sides. Then four bits for each corner: bit k is set if that point
-// is corner k of a surface cell. They are 0 in all but one of the cells that share the point.
-struct StaticBitsRow {
-  int32_t bits;
-  int32_t surface_sides() const { return bits & 15; }
-  int32_t cells_at(int corner) const { return bits >> (4 + 4 * corner) & 15; }
-};
-
-struct StaticSlots {
-  Table<const StaticBoxRow> boxes;
-  Table<const StaticBitsRow> bits;
-  const int32_t* lookup;  // (columns, rows): the cell at each place, or kAbsent
-  int64_t columns, rows;
-};
+// Above the four bits of its sides, a static cell's `surface_sides` has four for each corner. Bit k
+// of those is set if the point is corner k of a surface cell. They are 0 in all but one of the
+// cells that share the point.
+inline int32_t cells_at(const TerrainCellRow& cell, int corner) {
+  return cell.surface_sides >> (4 + 4 * corner) & 15;
+}
 
 // Every point has a mass of 1.
 struct SlotTables {
@@ -44,7 +31,7 @@ struct SlotTables {
   Table<const SpringValueRow<float>> spring_values;
   Table<const int32_t> rigid_sides;  // springs in the order of the rigid limit, or kAbsent
   Table<const CellRow> cells;        // one without a surface side takes no part
-  StaticSlots terrain;
+  Terrain<float> terrain;            // of upright squares
 };
 
 }  // namespace evogym

@@ -10,6 +10,7 @@
 #include "exact/step.h"
 #include "exporting.h"
 #include "fast/interface.h"
+#include "first_step.h"
 
 namespace evogym {
 namespace {
@@ -62,31 +63,50 @@ void step_in_lanes(Call<ffi::F32>& call, ffi::ThreadPool& pool, Method method, d
   const auto values = call.next<const SpringValueRow<float>, Floats>({springs.size(), 2});
   const auto rigid_sides = call.next<const int32_t, IntBuffer>({any});
   const auto cells = call.next<const CellRow, IntBuffer>({any, 9});
-  const auto boxes = call.next<const StaticBoxRow, Floats>({any, 4});
-  const auto bits = call.next<const StaticBitsRow, IntBuffer>({boxes.size()});
+  const auto terrain_points = call.next<const PairRow<float>, Floats>({any, 2});
+  const auto terrain_cells = call.next<const TerrainCellRow, IntBuffer>({any, 5});
   const auto lookup = call.next<const int32_t, IntBuffer>({any, any});
   call.expect_springs(springs.size());
 
+  const auto job_of = [&](int64_t w) -> LaneJob {
+    const Terrain<float> terrain{terrain_points[w], terrain_cells[w], lookup[w].rows,
+                                 lookup.size(0),    lookup.size(1),   cell_size};
+    const SlotTables tables{constants[w].rows, points[w], springs[w], values[w],
+                            rigid_sides[w],    cells[w],  terrain};
+    return {tables, call.before(w), call.drive(w), call.after(w), call.touching(w), {}};
+  };
+
   std::vector<std::pair<int32_t, int64_t>> queue;  // of topologies and worlds
+  std::vector<int64_t> beginners;
   for (int64_t w = 0, worlds = call.worlds(); w < worlds; ++w) {
-    call.is_active(w) ? queue.push_back({topology[w][0], w}) : call.leave_unchanged(w);
+    if (!call.is_active(w)) {
+      call.leave_unchanged(w);
+    } else if (is_at_spawn(call.before(w))) {
+      beginners.push_back(w);
+    } else {
+      queue.push_back({topology[w][0], w});
+    }
   }
   std::sort(queue.begin(), queue.end());
+  const int64_t waiting = queue.size(), lanes = kernel->lanes,
+                groups = (waiting + lanes - 1) / lanes;
 
-  const int64_t waiting = queue.size(), lanes = kernel->lanes;
-  on_all_threads(pool, (waiting + lanes - 1) / lanes, [&](int64_t group) {
+  const auto step_group = [&](int64_t group) {
     const auto* const members = &queue[group * lanes];
     const int count = static_cast<int>(std::min(lanes, waiting - group * lanes));
     LaneJob jobs[kMostLanes];
-    for (int lane = 0; lane < count; ++lane) {
-      const int64_t w = members[lane].second;
-      const StaticSlots terrain{boxes[w], bits[w], lookup[w].rows, lookup.size(0), lookup.size(1)};
-      const SlotTables tables{constants[w].rows, points[w], springs[w], values[w],
-                              rigid_sides[w],    cells[w],  terrain};
-      jobs[lane] = {tables, call.before(w), call.drive(w), call.after(w), call.touching(w), {}};
-    }
-    if (const char* failure = kernel->step(jobs, count, method, cell_size)) throw BadInput{failure};
+    for (int lane = 0; lane < count; ++lane) jobs[lane] = job_of(members[lane].second);
+    if (const char* failure = kernel->step(jobs, count, method)) throw BadInput{failure};
     for (int lane = 0; lane < count; ++lane) call.record(members[lane].second, jobs[lane].report);
+  };
+  const auto step_beginner = [&](int64_t w) {
+    thread_local FirstStepper stepper;
+    LaneJob job = job_of(w);
+    stepper.step(job, method);
+    call.record(w, job.report);
+  };
+  on_all_threads(pool, groups + beginners.size(), [&](int64_t i) {
+    i < groups ? step_group(i) : step_beginner(beginners[i - groups]);
   });
 }
 

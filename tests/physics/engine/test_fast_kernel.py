@@ -116,7 +116,7 @@ def rows(tree, index):
 )
 def test_a_substep_from_any_moment_is_the_exact_kernels(constants):
     plans = {name: with_constants(plan, constants) for name, plan in worlds()[0].items()}
-    touching = np.array([check_substep(plans, *moment).touching for moment in lively_moments()])
+    touching = np.array([check_substep(plans, *moment).touching for moment in lively_moments()[1:]])
     robot_points = 52
     assert touching[..., :robot_points].any(axis=(0, 2)).all()
     assert touching[..., robot_points:].sum() > 200
@@ -145,6 +145,7 @@ def test_a_crumpled_world_at_high_speed_meets_the_same_contacts(seed):
 def test_the_guard_fires_for_the_same_robots():
     plans, motion, goals = worlds()
     positions = motion.positions.copy()
+    motion = motion._replace(velocities=motion.velocities + 0.1)  # or it would be a first step
     # Rows slide over each other, until the boxes of cells far apart in the body overlap.
     shears = np.linspace(0, 1.5, COUNT)[:, None]
     positions[:, :52, 1] += 2 + shears * positions[:, :52, 0]
@@ -162,7 +163,7 @@ def test_whole_steps_stay_with_the_exact_kernel():
     plans = worlds()[0]
     errors = [
         abs(np.subtract(*(step(plan, *moment)[0].positions for plan in plans.values())))
-        for moment in lively_moments()
+        for moment in lively_moments()[1:]
     ]
     worst_points = np.max(errors, axis=(2, 3))
     assert np.median(worst_points) < POSITION_TOLERANCE
@@ -200,9 +201,12 @@ def test_a_world_that_blows_up_is_a_status_and_harms_no_other(field, value):
     assert_same_bits(rows(result, others), rows(step(plan, motion, goals), others))
 
 
-@pytest.mark.parametrize("table", ["points", "springs", "rigid_sides", "cells", "terrain_lookup"])
-def test_an_index_out_of_range_is_an_error_and_not_a_crash(table):
+@pytest.mark.parametrize(
+    "table", ["points", "springs", "rigid_sides", "cells", "terrain_cells", "terrain_lookup"]
+)
+@pytest.mark.parametrize("moment", [0, 1])
+def test_an_index_out_of_range_is_an_error_and_not_a_crash(table, moment):
     plan = worlds()[0]["fast"]
     broken = plan.prepared._replace(**{table: getattr(plan.prepared, table) + 10**6})
     with pytest.raises((jax.errors.JaxRuntimeError, ValueError), match="evogym kernel: bad"):
-        step(plan._replace(prepared=broken), *lively_moments()[0])
+        step(plan._replace(prepared=broken), *lively_moments()[moment])

@@ -21,7 +21,7 @@ struct LaneJob {
 struct LaneKernel {
   int lanes;
   // For 1 to `lanes` jobs. Returns null, or what is wrong with the tables.
-  const char* (*step)(LaneJob* jobs, int count, Method method, float cell_size);
+  const char* (*step)(LaneJob* jobs, int count, Method method);
 };
 
 }  // namespace evogym

@@ -18,8 +18,8 @@ namespace {
 // Holds memory from one call to the next and nothing else.
 class Stepper {
  public:
-  __attribute__((noinline)) void step(const Jobs& jobs, Method method, float cell_size) {
-    group_.cell_size = cell_size;
+  __attribute__((noinline)) void step(const Jobs& jobs, Method method) {
+    group_.cell_size = jobs[0]->tables.terrain.cell_size;
     loader_.load(jobs, group_);
     candidates_.reset(group_);
     for (int64_t substep = 0; substep < method.substeps; ++substep) {
@@ -40,13 +40,13 @@ class Stepper {
   Candidates candidates_;
 };
 
-const char* step_group(LaneJob* jobs, int count, Method method, float cell_size) try {
+const char* step_group(LaneJob* jobs, int count, Method method) try {
   Jobs lanes;
   for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = &jobs[std::min(lane, count - 1)];
   // On the heap: not every loader aligns a library's thread-local memory for wide vectors.
   thread_local const auto stepper = std::make_unique<Stepper>();
   [[maybe_unused]] const FlushToZero flushing;
-  stepper->step(lanes, method, cell_size);
+  stepper->step(lanes, method);
   return nullptr;
 } catch (const BadInput& error) {
   return error.message;

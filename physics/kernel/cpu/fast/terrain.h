@@ -43,7 +43,7 @@ class NearbyTerrain {
   void gather(const Jobs& jobs, const Group& group, const Box& region) {
     cells.clear();
     corners.clear();
-    const StaticSlots& sizes = jobs[0]->tables.terrain;
+    const Terrain<float>& sizes = jobs[0]->tables.terrain;
     const Lanes cells_per_unit = 1 / group.cell_size;
     const auto place = [&](Lanes x, Lanes origin, float slack, int64_t size) {
       const Lanes clamped = min(max((x + origin) * cells_per_unit + slack, 0.f), float(size));
@@ -56,30 +56,34 @@ class NearbyTerrain {
     const Words top = place(region.high.y, group.origin.y, 1.01f, sizes.rows);
     for (int lane = 0; lane < kLanes; ++lane) {
       if (bottom[lane] >= top[lane]) continue;
-      const StaticSlots& terrain = jobs[lane]->tables.terrain;
+      const Terrain<float>& terrain = jobs[lane]->tables.terrain;
       size_t cell_count = 0, corner_count = 0;
       const float low_x = region.low.x[lane], high_x = region.high.x[lane];
       const float low_y = region.low.y[lane], high_y = region.high.y[lane];
       for (int64_t column = left[lane]; column < right[lane]; ++column) {
-        for (int64_t row = bottom[lane]; row < top[lane]; ++row) {
-          const int32_t index = terrain.lookup[column * terrain.rows + row];
+        for (int64_t height = bottom[lane]; height < top[lane]; ++height) {
+          const int32_t index = terrain.lookup[column * terrain.rows + height];
           if (index < 0) continue;
-          const StaticBoxRow& box =
-              terrain.boxes[checked_index(index, terrain.boxes.size, "bad terrain cell")];
-          const float xs[2] = {box.low.x - group.origin.x[lane], box.high.x - group.origin.x[lane]};
-          const float ys[2] = {box.low.y - group.origin.y[lane], box.high.y - group.origin.y[lane]};
-          const StaticBitsRow bits = terrain.bits[index];
+          const TerrainCellRow& row =
+              terrain.cells[checked_index(index, terrain.cells.size, "bad terrain cell")];
+          const auto corner_of = [&](int k) {
+            return terrain
+                .points[checked_index(row.corners[k], terrain.points.size, "bad terrain corner")];
+          };
+          const PairRow<float> low = corner_of(0), high = corner_of(2);
+          const float xs[2] = {low.x - group.origin.x[lane], high.x - group.origin.x[lane]};
+          const float ys[2] = {low.y - group.origin.y[lane], high.y - group.origin.y[lane]};
           StaticCell& cell = entry(cells, cell_count++);
           set(cell.box.low, lane, xs[0], ys[0]);
           set(cell.box.high, lane, xs[1], ys[1]);
-          set_bits(cell.sides, lane, bits.surface_sides());
+          set_bits(cell.sides, lane, row.surface_sides & 15);
 #pragma GCC unroll 4
           for (int k = 0; k < 4; ++k) {
             const float x = xs[k == 1 || k == 2], y = ys[k / 2];
-            if (!bits.cells_at(k) || y < low_y || y > high_y || x < low_x || x > high_x) continue;
+            if (!cells_at(row, k) || y < low_y || y > high_y || x < low_x || x > high_x) continue;
             StaticCorner& corner = entry(corners, corner_count++);
             set(corner.position, lane, x, y);
-            set_bits(corner.cells, lane, bits.cells_at(k));
+            set_bits(corner.cells, lane, cells_at(row, k));
           }
         }
       }
