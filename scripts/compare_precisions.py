@@ -1,69 +1,105 @@
-"""Compares the returns of random bodies in float32 and float64.
+"""Compares the returns of random robots in a float32 precision and in float64.
 
-Single episodes part, since the physics is chaotic. What should agree is the distribution.
+Single episodes part, since the physics is chaotic. So the yardstick is what a nudge does to float64
+itself: noise of 1e-6 on every action. That never reaches an object that the robot has not touched,
+so where the ratio is above 3 there is a second one: gravity changed by a millionth as well.
 """
 
 import argparse
+import statistics
 import sys
+from dataclasses import replace
+from typing import Any
 
+import jax
 import numpy as np
 
 import evogym_physics as ep
 from oracle.workload import positive, random_workload
+from timing import print_heading, print_row
 
-_KS_AT_5_PERCENT = 1.36
-
-
-def kolmogorov_smirnov(first: np.ndarray, second: np.ndarray) -> float:
-    values = np.union1d(first, second)
-    below = [np.searchsorted(np.sort(x), values, side="right") / len(x) for x in (first, second)]
-    return float(abs(below[0] - below[1]).max())
+_NUDGE = 1e-6
+_ROBOTS_A_DRAW = 8  # of a task with several worlds
+_FAR = "Walker-v0, from x = 9"  # the end of the longest course
 
 
-def compare(task: ep.Task, count: int, steps: int, backend: str) -> None:
-    bodies, actions = random_workload(task, count, steps)
-    results = {}
-    for precision in "float32", "float64":
-        results[precision] = ep.evaluate_actions(
-            task, bodies, actions, backend=backend, precision=precision
-        )
-    is_scored = np.all([np.isfinite(result.reward) for result in results.values()], axis=0)
-    if is_scored.sum() < 2:
-        raise ep.InputError("fewer than 2 bodies have a return in both precisions. Give more.")
-    print(f"{task.id}, {count} bodies, up to {steps} steps, {backend} backend")
-    if not is_scored.all():
-        print(f"Left out: {np.sum(~is_scored)} bodies with no return in one precision or both.")
-    single, double = (result.reward[is_scored].astype(float) for result in results.values())
-    for (precision, result), returns in zip(results.items(), (single, double), strict=True):
-        print(
-            f"{precision}: mean {returns.mean():.4f}, standard deviation {returns.std(ddof=1):.4f},"
-            f" from {returns.min():.4f} to {returns.max():.4f},"
-            f" {np.sum(result.status == ep.Status.UNSTABLE)} unstable"
-        )
-    difference = single - double
-    print(
-        f"float32 - float64: mean {difference.mean():+.2g},"
-        f" standard error {difference.std(ddof=1) / np.sqrt(len(difference)):.2g},"
-        f" median size {np.median(abs(difference)):.2g}"
+def returns(task: ep.Task, bodies: np.ndarray, actions: np.ndarray, **options: Any) -> np.ndarray:
+    """(draws, robots in each). Robots that share a draw share the luck of its loose objects."""
+    if len(task.worlds) == 1:
+        return ep.evaluate_actions(task, bodies, actions, **options).reward[:, None].astype(float)
+    draws = np.arange(len(bodies) - len(bodies) % _ROBOTS_A_DRAW).reshape(-1, _ROBOTS_A_DRAW)
+    results = (
+        ep.evaluate_actions(task, bodies[some], actions[some], key=key, **options)
+        for key, some in enumerate(draws)
     )
-    print(
-        f"Kolmogorov-Smirnov distance: {kolmogorov_smirnov(single, double):.3f} (unrelated samples"
-        f" of one distribution stay under {_KS_AT_5_PERCENT * np.sqrt(2 / len(single)):.3f}"
-        " 19 times in 20)"
+    return np.array([result.reward for result in results], float)
+
+
+def rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
+    ranks = [np.argsort(np.argsort(x, axis=None)).tolist() for x in (first, second)]
+    return statistics.correlation(*ranks)
+
+
+def ratios(errors: np.ndarray, yardstick: np.ndarray) -> list[float]:
+    return [float(middle(abs(errors)) / middle(abs(yardstick))) for middle in (np.mean, np.median)]
+
+
+def compare(name: str, task: ep.Task, options: argparse.Namespace) -> None:
+    bodies, actions = random_workload(task, options.bodies, min(options.steps, task.max_steps))
+    nudged = actions + np.random.default_rng(1).normal(0, _NUDGE, actions.shape)
+
+    def run(actions: np.ndarray, precision: str = "float64", **more: Any) -> np.ndarray:
+        return returns(task, bodies, actions, backend=options.backend, precision=precision, **more)
+
+    exact, rough, after_nudge = run(actions), run(actions, options.precision), run(nudged)
+    errors = rough - exact
+    against_nudge, against_gravity = ratios(errors, after_nudge - exact), []
+    if max(against_nudge) > 3:
+        constants = ep.evogym_physics_constants()
+        heavier = constants._replace(gravity=constants.gravity * (1 + _NUDGE))
+        against_gravity = ratios(errors, run(nudged, constants=heavier) - exact)
+    standard_error = errors.mean(axis=1).std(ddof=1) / np.sqrt(len(errors))
+    print_row(
+        name,
+        f"{exact.std():.2f}",
+        f"{errors.mean():+.4f} ± {standard_error:.4f}",
+        f"{abs(errors).mean():.4f}",
+        *(" / ".join(f"{x:.1f}" for x in pair) for pair in (against_nudge, against_gravity)),
+        " / ".join(f"{rank_correlation(exact, x):.3f}" for x in (rough, after_nudge)),
     )
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--task", default="Walker-v0")
-    parser.add_argument("--bodies", type=positive, default=200)
-    parser.add_argument("--steps", type=positive, help="by default the task's time limit")
-    parser.add_argument("--backend", choices=("auto", "native", "jax"), default="auto")
+    add = parser.add_argument
+    add("--task", nargs="+", default=["Walker-v0"], help="ids of tasks, `all`, or `far`")
+    add("--bodies", type=positive, default=256)
+    add("--steps", type=positive, default=300)
+    add("--precision", choices=("fast", "float32"), default="fast")
+    add("--backend", choices=("auto", "native", "jax"), default="auto")
     options = parser.parse_args()
+    if options.bodies < 2 * _ROBOTS_A_DRAW:
+        parser.error(f"give at least {2 * _ROBOTS_A_DRAW} bodies")
     try:
-        task = ep.get_task(options.task)
-        steps = min(options.steps or task.max_steps, task.max_steps)
-        compare(task, options.bodies, steps, ep.choose_backend(options.backend).name)
+        far = replace(ep.get_task("Walker-v0"), spawn=(90, 1))
+        names = [*ep.TASK_IDS, "far"] if "all" in options.task else options.task
+        tasks = [(_FAR, far) if name == "far" else (name, ep.get_task(name)) for name in names]
+        reason = ep.choose_backend(options.backend, precision=options.precision).reason
+        print(
+            f"{options.bodies} bodies, up to {options.steps} steps, {options.precision}: {reason}"
+        )
+        print_heading(
+            "task",
+            "spread of returns",
+            "bias ± standard error",
+            "mean difference",
+            "against the nudge, mean / median",
+            "with gravity's",
+            "rank correlation / the nudge's",
+        )
+        for name, task in tasks:
+            compare(name, task, options)
+            jax.clear_caches()
     except ep.InputError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

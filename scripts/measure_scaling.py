@@ -26,6 +26,10 @@ from timing import (
 _WALKER = "Walker-v0"
 
 
+def _how(options: argparse.Namespace) -> dict[str, Any]:
+    return {"backend": options.backend, "precision": options.precision}
+
+
 def in_new_process(function: Callable[..., Any], *arguments: object) -> Any:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
@@ -37,7 +41,7 @@ def time_on_cores(cores: list[int], options: argparse.Namespace) -> Timing:
         os.sched_setaffinity(0, cores)
     task = ep.get_task(_WALKER)
     workload = random_workload(task, options.bodies or 256, options.steps or task.max_steps)
-    return time_population(task, *workload, options.repeats, backend=options.backend)
+    return time_population(task, *workload, options.repeats, **_how(options))
 
 
 def threads(options: argparse.Namespace) -> None:
@@ -55,11 +59,11 @@ def voxels(options: argparse.Namespace) -> None:
     print_heading("body", "voxels", "steps/s", "µs a step", "µs a voxel", "compiling, s")
     rng = np.random.default_rng(0)
     for side in (5, 6, 8, 10, 12, 16):
-        shape = options.bodies or 64, side, side
+        shape = options.bodies or 128, side, side
         bodies = rng.choice([ep.RIGID, ep.SOFT, ep.H_ACT, ep.V_ACT], shape)
         actions = np.array([sinusoids((side, side), options.steps or 200, rng) for _ in bodies])
         rate, compiling = time_population(
-            ep.get_task(_WALKER), bodies, actions, options.repeats, backend=options.backend
+            ep.get_task(_WALKER), bodies, actions, options.repeats, **_how(options)
         )
         micros = f"{1e6 / rate:.1f}", f"{1e6 / rate / side**2:.2f}"
         print_row(f"{side}×{side}", side**2, f"{rate:,.0f}", *micros, f"{compiling:.1f}")
@@ -76,7 +80,7 @@ def terrain(options: argparse.Namespace) -> None:
         world.add_from_array("ground", np.full((1, length), ep.FIXED), 0, 0)
         tasks[length] = replace(walker, id=f"Walker-{length}", world=world)
     rounds = [  # in turns, so that a machine that drifts slows them alike
-        [time_population(task, *workload, 1, backend=options.backend) for task in tasks.values()]
+        [time_population(task, *workload, 1, **_how(options)) for task in tasks.values()]
         for _ in range(options.repeats)
     ]
     for length, timings in zip(tasks, zip(*rounds, strict=True), strict=True):
@@ -84,21 +88,23 @@ def terrain(options: argparse.Namespace) -> None:
         print_row(f"{length:,}", f"{rate:,.0f}", f"{1e6 / rate:.1f}", f"{compiling:.1f}")
 
 
-def measure_memory(count: int, options: argparse.Namespace) -> tuple[Timing, int, int]:
+def measure_memory(count: int, side: int, options: argparse.Namespace) -> tuple[Timing, int, int]:
     """The timing, the process's peak in bytes, and the actions' share of that."""
-    task = ep.get_task(_WALKER)
+    task = replace(ep.get_task(_WALKER), grid=(side, side))
     bodies, actions = random_workload(task, count, options.steps or task.max_steps)
-    timing = time_population(task, bodies, actions, 1, backend=options.backend)
+    timing = time_population(task, bodies, actions, min(2, options.repeats), **_how(options))
     return timing, peak_memory(), actions.nbytes
 
 
 def memory(options: argparse.Namespace) -> None:
-    """One call on Walker-v0 for each size of population, each in a new process."""
+    """One call on Walker-v0 for each number and size of random bodies, each in a new process."""
     print_heading("bodies", "peak, MB", "of which actions, MB", "steps/s", "compiling, s")
-    for count in [options.bodies] if options.bodies else (64, 512, 4096):
-        timing, *sizes = in_new_process(measure_memory, count, options)
+    count = options.bodies or 256
+    for times, side in (1, 5), (10, 5), (1, 10):
+        timing, *sizes = in_new_process(measure_memory, times * count, side, options)
         megabytes = (f"{size / 1e6:,.0f}" for size in sizes)
-        print_row(f"{count:,}", *megabytes, f"{timing.rate:,.0f}", f"{timing.compile_seconds:.1f}")
+        rates = f"{timing.rate:,.0f}", f"{timing.compile_seconds:.1f}"
+        print_row(f"{times * count:,} of {side}×{side}", *megabytes, *rates)
 
 
 def main() -> int:
@@ -110,9 +116,10 @@ def main() -> int:
     add("--steps", type=positive, help="full episodes by default, or 200 for voxels")
     add("--repeats", type=positive, default=3, help="the best counts")
     add("--backend", choices=("native", "jax"), default="native")
+    add("--precision", choices=("fast", "float64", "float32"), default="fast")
     options = parser.parse_args()
     try:
-        print(describe_machine(options.backend))
+        print(describe_machine(options.backend, options.precision))
         for name in options.curves:
             print(f"\n{curves[name].__doc__}")
             curves[name](options)

@@ -62,11 +62,16 @@ def _processor() -> str:
     return platform.processor() or platform.machine()
 
 
-def describe_machine(backend: str) -> str:
-    choice = ep.choose_backend(backend)
-    return (
-        f"{_processor()}, {len(usable_cores())} cores, {thread_count()} threads;"
-        f" JAX {jax.__version__} on {jax.default_backend()}; {choice.name} ({choice.reason})"
+def describe_machine(backend: str, *precisions: str) -> str:
+    choices = {
+        name: ep.choose_backend(backend, precision=name) for name in precisions or ["float64"]
+    }
+    return "; ".join(
+        [
+            f"{_processor()}, {len(usable_cores())} cores, {thread_count()} threads",
+            f"JAX {jax.__version__} on {jax.default_backend()}",
+            *(f"{name}: {choice.name} ({choice.reason})" for name, choice in choices.items()),
+        ]
     )
 
 
