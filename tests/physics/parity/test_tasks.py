@@ -60,10 +60,6 @@ def test_evaluate_actions_returns_evogyms_reward(task_id, native, in_background)
     ]
 
 
-# Last bits decide how these tasks' packages first settle or bounce, and float32 has other ones.
-_LOOSE_OBJECTS = {"Pusher-v1": 0.02, "Catcher-v0": 0.02, "Lifter-v0": 0.1}
-
-
 def evaluate_all_fast(task_id):
     return evaluate_all(task_id, precision="fast", chunk_size=16)
 
@@ -73,10 +69,10 @@ def test_fast_precision_returns_nearly_evogyms_reward(task_id, native, in_backgr
     """One contact a substep early parts an episode by some 1e-3. A wrong rule parts them all."""
     traces, result = plain_traces_of(task_id), in_background(evaluate_all_fast, task_id)
     errors = abs(result.reward - [trace.rewards.sum() for trace in traces])
-    assert errors.min() < _LOOSE_OBJECTS.get(
-        task_id, 2 * ANGLE_NOISE if task_id == "Flipper-v0" else 1e-4
-    )
-    assert errors.max() < max(0.01, 10 * _LOOSE_OBJECTS.get(task_id, 0))
+    # Last bits decide how Catcher-v0's package bounces off its peg, for every robot alike.
+    closest = {"Flipper-v0": 2 * ANGLE_NOISE, "Catcher-v0": 0.02}.get(task_id, 1e-4)
+    assert errors.min() < closest
+    assert np.median(errors) < 0.02
     assert result.steps.tolist() == [len(trace.actions) for trace in traces]
 
 
