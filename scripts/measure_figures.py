@@ -65,6 +65,7 @@ def main() -> None:
     parser.add_argument("--tasks", type=int, default=4, choices=(1, 2, 4, 5, 10, 20))
     parser.add_argument("--generations", type=int, default=1000)
     parser.add_argument("--keep", type=Path, help="a folder for the figures")
+    parser.add_argument("--page", action="store_true", help="time the HTML page instead")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         sweep, robots = Path(name, "sweep"), Path(name, "robots.csv")
@@ -73,9 +74,10 @@ def main() -> None:
         for index, job in enumerate(product(ep.TASK_IDS[: options.tasks], groups, range(SEEDS))):
             write_run(sweep / str(index), *job, options.generations)
             (sweep / str(index) / "individuals.csv").hardlink_to(robots)
-        command = [sys.executable, "-m", "evogym_search", "report", str(sweep), "--figures"]
+        command = [sys.executable, "-m", "evogym_search", "report", str(sweep)]
+        command += [] if options.page else ["--figures", str(options.keep or Path(name, "out"))]
         started = time.monotonic()
-        subprocess.run([*command, str(options.keep or Path(name, "figures"))], check=True)
+        subprocess.run(command, check=True)
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
     print(
         f"{time.monotonic() - started:.0f} s, {used.ru_utime + used.ru_stime:.0f} s of CPU time,"

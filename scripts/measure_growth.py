@@ -12,7 +12,12 @@ import evogym_search as es
 from evogym_physics.build import dense, mesh
 
 CONTROLLERS = "oscillator", "knots", "stages", "reflexes", "shared_mlp", "global_mlp"
-QUIET = {"recipe": "plain", "pictures": False, "champion": {"finalists": 1, "held_out": 0}}
+QUIET = {
+    "recipe": "plain",
+    "precision": "float64",
+    "pictures": False,
+    "champion": {"finalists": 1, "held_out": 0},
+}
 
 
 def start_alike(bottom: Any, height: int) -> np.ndarray:

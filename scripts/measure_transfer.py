@@ -17,7 +17,12 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=400_000, help="of each run")
     parser.add_argument("--seeds", type=int, default=5)
     options = parser.parse_args()
-    shared = {"max_steps": options.steps, "population": 32, "pictures": False}
+    shared = {
+        "max_steps": options.steps,
+        "population": 32,
+        "precision": "float64",
+        "pictures": False,
+    }
     # The recipes' own first generation would take most of so small a budget.
     small = shared | {"strategy__first_generation": 4}
 

@@ -10,6 +10,7 @@ import numpy as np
 from evogym_physics import InputError
 from evogym_physics.storage import DamagedFileError
 from evogym_search import trees
+from evogym_search.checks import check_number
 from evogym_search.files import names
 from evogym_search.files.checkpoints import CHECKPOINT_VERSION, newest_first
 from evogym_search.files.folder import load_settings, missing_folder
@@ -104,6 +105,10 @@ def _with_controllers(folder: Path, id_: int) -> Iterator[dict[str, Any]]:
             continue
 
 
+def check_id(id_: Any) -> None:
+    check_number("the robot's id", id_, 0, 10**18, whole=True)
+
+
 def no_such_robot(folder: Path, id_: int, known: np.ndarray, is_logged: bool) -> InputError:
     known = np.unique(known)
     closest = np.sort(known[np.argsort(abs(known - float(id_)), kind="stable")[:3]])
@@ -116,6 +121,7 @@ def no_such_robot(folder: Path, id_: int, known: np.ndarray, is_logged: bool) ->
 
 
 def find_individual(folder: Path, id_: int) -> Individual:
+    check_id(id_)
     if not folder.exists():
         raise InputError(missing_folder(folder))
     if not folder.is_dir():
@@ -127,7 +133,7 @@ def find_individual(folder: Path, id_: int) -> Individual:
         found = Individual(id_, int(log.generation[row]), body_grid(log.body[row]), None)
     for group in _with_controllers(folder, id_):
         known.append(group["ids"][group["ids"] >= 0])
-        for place in np.flatnonzero((group["ids"] == id_) & (id_ >= 0)):
+        for place in np.flatnonzero(group["ids"] == id_):
             body, params = group["bodies"][place], trees.take(group["genomes"]["controller"], place)
             if found is None or np.array_equal(found.body, body):
                 generation = max(

@@ -8,7 +8,7 @@ import numpy as np
 
 from evogym_physics import InputError
 from evogym_search.files import names
-from evogym_search.files.individuals import Log, no_such_robot, read_log
+from evogym_search.files.individuals import Log, check_id, no_such_robot, read_log
 from evogym_search.files.inputs import saved_sources
 from evogym_search.files.sources import Source
 from evogym_search.files.summary import read_summary
@@ -70,6 +70,8 @@ def ancestry(folder: Path, id_: int | None = None, log: Log | None = None) -> li
     log, line, seen = log or log_of(folder), [], set()
     if id_ is None and isinstance(champion := read_summary(folder).get("champion"), dict):
         id_ = champion.get("id")
+    if id_ is not None:
+        check_id(id_)
     row = (
         int(np.argmax(np.nan_to_num(log.fitness, nan=-np.inf))) if id_ is None else log.row_of(id_)
     )

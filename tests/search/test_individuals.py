@@ -54,6 +54,7 @@ def test_without_its_controller_there_is_the_body_and_the_setting_is_named(cli, 
 
 def test_what_does_not_exist_is_refused_with_the_nearest(cli, old):
     assert "nearest ids are 21, 22, 23" in cli("render", "old", "--individual", 99).err
+    assert "whole number" in cli("render", "old", "--individual", "9" * 400).err
     assert "Did you mean old?" in cli("evaluate", "odd", "--individual", 1).err
     assert "Name the run's folder" in cli("export", "old/champion.npz", "--individual", 1).err
 
@@ -66,7 +67,12 @@ def test_a_users_controller_is_not_run_unasked(cli, old):
 
 
 def test_controllers_are_kept_as_asked_even_before_there_is_a_champion(cli, native):
-    assert cli(*SMALL, "generations=2", "keep_controllers=best", "run_dir=run").code == 0
+    assert (
+        cli(
+            *SMALL, "generations=2", "keep_controllers=best", "precision=float64", "run_dir=run"
+        ).code
+        == 0
+    )
     assert cli("resume", "run", "generations=3", "keep_controllers=all").code == 0
     shutil.rmtree("run/checkpoints")
     for name in "champion.npz", "population.npz":

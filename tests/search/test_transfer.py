@@ -19,7 +19,7 @@ from run_helpers import SMALL, rows
 
 STORED = Path(__file__).parents[1] / "released/07698f7"
 BODY = body_grid("|03330|12421|40004|30013|33003|")
-ONCE = *SMALL, "generations=1"
+ONCE = *SMALL, "generations=1", "precision=float64"
 
 
 @pytest.fixture
