@@ -54,6 +54,8 @@ nav:
       - docs/how-to/search.md
       - docs/how-to/your-robot.md
       - docs/how-to/sweeps.md
+      - docs/how-to/paper.md
+      - docs/how-to/transfer.md
       - docs/how-to/your-loop.md
       - docs/how-to/batch.md
       - docs/how-to/migration.md
@@ -68,6 +70,7 @@ nav:
       - docs/reference/methods.md
       - docs/reference/run-folder.md
       - docs/reference/reports.md
+      - docs/reference/figures.md
       - docs/reference/tasks.md
       - docs/reference/files.md
       - docs/reference/options.md
