@@ -53,7 +53,7 @@ def check_sight(terrain_list: Collection[str], sight_dist: int, sight_range: flo
         raise InputError(f"terrain_list is {terrain_list!r}. Give a list of names.")
     if not isinstance(sight_dist, int | Integral) or sight_dist < 0:
         raise InputError(f"sight_dist is {sight_dist!r}. Give a whole number of voxels, 0 or more.")
-    if not isinstance(sight_range, int | float | Real) or not 0 <= sight_range < np.inf:
+    if not isinstance(sight_range, int | float | Real) or not sight_range >= 0:
         raise InputError(f"sight_range is {sight_range!r}. Give a number of voxels, 0 or more.")
 
 

@@ -188,6 +188,7 @@ class Simulator:
         self._moments[-1] = self._moments[-1].copy()
         self._moments[-1][0, self._slices[name]] += shift
         self.revert(self.time)
+        self._initial_spokes[name] = measures.spokes(self.motion(0, name)[0])
         self._shifts = shifts | {name: np.add(shifts.get(name, 0), shift)}
 
     def check_time(self, time: int) -> None:

@@ -28,6 +28,7 @@ def evogym(undoing_install, native):
     ("call", "remedy"),
     [
         ("env.step([1, 1])", "has 3 actuators"),
+        ("setattr(env, 'VOXEL_SIZE', 1) or env.step([1, 1, 1])", "on BenchmarkBase"),
         ("env.sim.revert(4)", "from 0 to 0"),
         ("env.get_pos_com_obs('box')", r"\['robot', 'ground'\]"),
         ("env.sim.set_action('ground', [1])", r"Choose from \['robot'\]"),
@@ -56,6 +57,13 @@ def test_what_cannot_be_done_names_a_remedy(evogym, call, remedy):
 def test_a_rigid_voxel_on_a_fixed_one_is_warned_of(evogym):
     with pytest.warns(UserWarning, match="here they hold"):
         evogym.envs.WalkingFlat(np.array([[3, 1], [5, 0]]))
+
+
+def test_terrain_in_pieces_is_warned_of(evogym):
+    world = evogym.EvoWorld()
+    world.add_from_array("hurdles", np.array([[5, 0, 5]]), 0, 0)
+    with pytest.warns(UserWarning, match="'hurdles' is in several pieces"):
+        evogym.EvoSim(world)
 
 
 def test_a_copy_goes_on_alone(evogym):

@@ -14,6 +14,7 @@ from evogym_physics.render import colors
 from evogym_physics.render.camera import Shot
 from evogym_physics.render.drawing import draw
 from evogym_physics.render.window import Window
+from evogym_physics.world.links import first_cell_of_each_piece
 
 from ._exports import exports
 
@@ -21,7 +22,8 @@ _BACKGROUND = (*colors.SKY_BANDS, *colors.FLOOR_BANDS)
 
 
 def _check_that_it_moves_as_in_evogym(obj: ep.WorldObject) -> None:
-    structure, (first, second) = obj.get_structure(), obj.get_connections()
+    structure, links = obj.get_structure(), obj.get_connections()
+    first, second = links
     rightward, downward = np.zeros((2, *structure.shape), bool)
     is_stacked = second - first == structure.shape[1]
     rightward.flat[first[~is_stacked]] = downward.flat[first[is_stacked]] = True
@@ -31,6 +33,12 @@ def _check_that_it_moves_as_in_evogym(obj: ep.WorldObject) -> None:
             f"in object {obj.name!r}, of the links round four cells only the upper one is cut, to"
             f" the right of row {row}, column {column}. EvoGym splits that corner in a way that"
             " we do not. Link the two cells, or use evogym_physics.make, which keeps it whole."
+        )
+    if not ep.has_actuator(structure) and len(first_cell_of_each_piece(structure, links)) > 1:
+        warnings.warn(
+            f"object {obj.name!r} is in several pieces. EvoGym leaves such an object out of the"
+            " simulation; here it takes part. Make each piece an object, and the two agree.",
+            stacklevel=2,
         )
     around = np.pad(structure == ep.FIXED, 1)
     is_near_fixed = sliding_window_view(around, (3, 3)).any(axis=(2, 3))

@@ -37,7 +37,8 @@ class WorldObject:
 
     Attributes:
         pos: the cell of its lower left entry.
-        grid: its voxel codes as grid[y, x], the lowest row first.
+        grid: its voxel codes as grid[y, x], the lowest row first. As in EvoGym, it is a view of
+            the array that was given.
         voxels: the cells of `grid` that are not empty.
         neighbors: the cells that each cell is linked to.
     """
@@ -82,7 +83,7 @@ class WorldObject:
     ) -> None:
         """`structure` has its top row first. `connections` is (2, k) flat indices into it."""
         checked = ep.WorldObject(name, structure, connections)
-        self._set_grid(name, np.array(structure))
+        self._set_grid(name, np.asarray(structure))
         self.voxels = [Pair(x, y) for y, x in np.argwhere(self.grid).tolist()]
         links = checked.get_connections() if connections is None else np.asarray(connections)
         width, height = checked.grid_size
@@ -115,12 +116,12 @@ class WorldObject:
                 f"object {name!r} has the voxel code {structure.max()}, and EvoGym's end at"
                 f" {FIXED}. For contractile cells and slopes use evogym_physics.EvoWorld."
             )
-        self.name, self.grid = name, structure[::-1].copy()
+        self.name, self.grid = name, structure[::-1]
         self.grid_size = Pair(*structure.shape[::-1])
 
     def get_structure(self) -> np.ndarray:
-        """The voxel codes, top row first."""
-        return self.grid[::-1].copy()
+        """The voxel codes, top row first. Writing to them changes the object."""
+        return self.grid[::-1]
 
     def get_connections(self) -> np.ndarray:
         """(2, k) flat indices into the structure, as `neighbors` lists them: from both ends."""

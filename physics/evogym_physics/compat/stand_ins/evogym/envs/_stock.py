@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 import evogym_physics as ep
-from evogym_physics.constants import HIGHEST_ACTION, LOWEST_ACTION
-from evogym_physics.host.simulator import Points
+from evogym_physics.constants import CELL_SIZE, HIGHEST_ACTION, LOWEST_ACTION
+from evogym_physics.errors import InputError
 from evogym_physics.host.views import HostView, Terrain, apply_end_rules, observe
 from evogym_physics.tasks import goals
 from evogym_physics.tasks.member import INSTABILITY_PENALTY
@@ -21,21 +21,11 @@ from evogym_physics.tasks.observations import OBSERVATION_BOUND
 
 from .._version_1 import IS_V1, gym
 from ..world import EvoWorld
+from ._views import ROBOT, view_maker
 from .base import BenchmarkBase
 
-ROBOT = "robot"
 _CLASSES: dict[str, type] = {}
 _ANY_GOALS: Any = np.zeros(1), *np.zeros(3, int)  # to measure an observation with
-
-
-def view_of(robot: np.ndarray, item: np.ndarray | None = None) -> Any:
-    """A view of the (2, n) positions that a helper was given."""
-    return HostView(points_of(robot), None if item is None else points_of(item))
-
-
-def points_of(positions: np.ndarray, velocities: np.ndarray | None = None) -> Points:
-    motion = np.array([positions, positions if velocities is None else velocities], float)
-    return Points(motion.swapaxes(1, 2))
 
 
 def world_of(scene: ep.EvoWorld, body: Any, spawn: Sequence[int], connections: Any) -> EvoWorld:
@@ -96,11 +86,6 @@ class _Helper:
         return getattr(env, self._name)(*arrays)
 
 
-def _view_now(env: Any, task: ep.Task) -> Any:
-    now = env._sim._simulator.now
-    return HostView(now(ROBOT), task.item and now(task.item))
-
-
 def _observer(
     cls: type, task_id: str, helper_name: str, replaces: int, is_in_step: bool
 ) -> Callable[[Any], Any]:
@@ -108,15 +93,18 @@ def _observer(
     task, helper = ep.get_task(task_id), _Helper(cls, helper_name, is_in_step)
     blocks = [block for block in task.observation if block is not goals.observation]
     first_blocks, blocks = blocks[:replaces], blocks[replaces:]
-    terrain = list(task.worlds[0].objects)
+    terrain, view_now = list(task.worlds[0].objects), view_maker(cls, task.item)
     skips = ("step" if is_in_step else "reset") in getattr(cls, "_skips_ort_obs_in", ())
     robot = _ObservedWithoutOrtObs if skips else _Observed
 
     def observation(env: Any) -> np.ndarray:
-        if first_blocks and helper.is_replaced(env):
+        if not first_blocks:
+            first = []
+        elif helper.is_replaced(env):
             first = [helper(env)]
         else:
-            first = [block(_view_now(env, task)) for block in first_blocks]
+            now = view_now(env)
+            first = [block(now) for block in first_blocks]
         view: Any = HostView(robot(env, ROBOT), _Observed(env, task.item), _Observed(env, terrain))
         return np.concatenate(first + [block(view) for block in blocks], axis=None)
 
@@ -184,7 +172,7 @@ def stock(
     def decorate(cls: Any) -> Any:
         _CLASSES[task_id] = observing_as(task_id, *observation)(cls)
         observed = _observer(cls, task_id, *observation, is_in_step=True)
-        helper = _Helper(cls, reward, is_in_step=True)
+        helper, view_now = _Helper(cls, reward, is_in_step=True), view_maker(cls, task.item)
         is_gated = "below" in inspect.signature(task.reward).parameters
 
         def __init__(
@@ -201,9 +189,14 @@ def stock(
             vars(self).update(copy.deepcopy(attributes))
 
         def step(self: Any, action: np.ndarray) -> Any:
-            began, before = self._sim._simulator.time, _view_now(self, task)
+            if self.VOXEL_SIZE != CELL_SIZE:
+                raise InputError(
+                    f"VOXEL_SIZE is {self.VOXEL_SIZE!r}, and the goals of {task_id} are set for"
+                    f" {CELL_SIZE}. Scale what step returns, or write a step on BenchmarkBase."
+                )
+            began, before = self._sim._simulator.time, view_now(self)
             is_unstable = super(cls, self).step({ROBOT: action})
-            seen, after = observed(self), _view_now(self, task)
+            seen, after = observed(self), view_now(self)
             if helper.is_replaced(self):
                 amount = helper(self, began)
             elif is_gated:

@@ -8,7 +8,8 @@ from evogym_physics.tasks.catalogue import BALANCE_POINTS
 from evogym_physics.tasks.rewards import balance
 
 from .._exports import exports
-from ._stock import stock, view_of
+from ._stock import stock
+from ._views import view_of
 from .base import *
 from .base import BenchmarkBase
 

@@ -55,9 +55,10 @@ class EvoGymBase(gym.Env):
         if not isinstance(action, dict):
             raise InputError('give the actions by the names of their robots: {"robot": action}.')
         for name, values in action.items():
+            values = np.asarray(values)
             clipped = np.minimum(np.maximum(values, _LOWEST), _HIGHEST)
-            if getattr(values, "dtype", None) == np.float32:  # EvoGym clips in the action's type
-                clipped = clipped.astype(np.float32)
+            if values.dtype.kind == "f":  # EvoGym clips in the action's type
+                clipped = clipped.astype(values.dtype, copy=False)
             self._sim.set_action(name, clipped)
         is_unstable = self._sim.step()
         if self._render_mode in WINDOW_MODES:

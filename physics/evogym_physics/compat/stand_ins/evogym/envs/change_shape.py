@@ -9,7 +9,8 @@ from evogym_physics.host import measures
 from evogym_physics.tasks import rewards
 
 from .._exports import exports
-from ._stock import observing_as, stock, view_of
+from ._stock import observing_as, stock
+from ._views import view_of
 from .base import *
 from .base import BenchmarkBase
 

@@ -7,7 +7,8 @@ import numpy as np
 from evogym_physics.tasks import rewards
 
 from .._exports import exports
-from ._stock import ROBOT, reset_result, stock
+from ._stock import reset_result, stock
+from ._views import ROBOT
 from .base import *
 from .base import BenchmarkBase
 
@@ -18,10 +19,10 @@ class Flipping(BenchmarkBase):
     _skips_ort_obs_in = ("step",)
 
     def step(self, action: np.ndarray) -> Any:
-        now = self._sim._simulator.now
-        was = now(ROBOT).angle
+        was = self.object_orientation_at_time(self.get_time(), ROBOT)
         result = self._stock_step(action)
-        self.num_flips += rewards.wraps(was, now(ROBOT).angle)
+        now = self.object_orientation_at_time(self.get_time(), ROBOT)
+        self.num_flips += rewards.wraps(was, now)
         return result
 
     def reset(self, seed: int | None = None, options: Any = None) -> Any:

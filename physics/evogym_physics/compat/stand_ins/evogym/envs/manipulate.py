@@ -13,7 +13,8 @@ from evogym_physics.tasks.catalogue import CATCHER_SHIFTS
 
 from .. import EvoSim, EvoWorld
 from .._exports import exports
-from ._stock import observing_as, points_of, reset_result, set_spaces, stock, view_of, world_of
+from ._stock import observing_as, reset_result, set_spaces, stock, world_of
+from ._views import points_of, view_of
 from .base import *
 from .base import BenchmarkBase
 

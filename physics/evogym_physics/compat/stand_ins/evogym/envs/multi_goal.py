@@ -9,7 +9,8 @@ from evogym_physics.constants import CELL_SIZE
 from evogym_physics.tasks import goals as goal_list
 
 from .._exports import exports
-from ._stock import ROBOT, reset_result, step_result, stock, view_of
+from ._stock import reset_result, step_result, stock
+from ._views import ROBOT, view_of
 from .base import *
 from .base import BenchmarkBase
 
