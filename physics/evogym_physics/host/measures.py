@@ -49,7 +49,7 @@ def scan(
 
 
 def check_sight(terrain_list: Collection[str], sight_dist: int, sight_range: float) -> None:
-    if isinstance(terrain_list, str) or len(terrain_list) == 0:
+    if isinstance(terrain_list, str) or not np.iterable(terrain_list) or len(terrain_list) == 0:
         raise InputError(f"terrain_list is {terrain_list!r}. Give a list of names.")
     if not isinstance(sight_dist, int | Integral) or sight_dist < 0:
         raise InputError(f"sight_dist is {sight_dist!r}. Give a whole number of voxels, 0 or more.")

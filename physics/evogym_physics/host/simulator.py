@@ -214,10 +214,10 @@ class Simulator:
             points = self._now[name] = Points(self.motion(-1, name), self._initial_spokes[name])
         return points
 
-    def positions_of(self, names: Sequence[str]) -> np.ndarray:
+    def positions_of(self, names: Collection[str]) -> np.ndarray:
         """(n, 2), now."""
         if len(names) == 1:
-            return self.motion(-1, names[0])[0]
+            return self.motion(-1, *names)[0]
         return np.concatenate([self.motion(-1, name)[0] for name in names])
 
     @property

@@ -44,9 +44,34 @@ def test_a_module_runs_with_its_arguments_and_no_other_evogym_wins(tmp_path, mon
     assert gym is None
 
 
+SAVING_AT_EXIT = """
+import atexit, pickle, sys
+class Checkpoint: ...
+atexit.register(lambda: print(sys.argv[0], type(pickle.loads(pickle.dumps(Checkpoint())))))
+import gym
+"""
+
+
+def test_a_script_is_main_to_the_very_end_and_is_told_of_version_1(tmp_path):
+    (tmp_path / "train.py").write_text(SAVING_AT_EXIT)
+    command = sys.executable, "-m", "evogym_physics.compat", "train.py"
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout == "train.py <class '__main__.Checkpoint'>\n"
+    assert "put --v1" in done.stderr.splitlines()[-1]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
-    [([], "give a script"), (["absent.py"], "no file"), (["-m", "absent.x"], "no module")],
+    [
+        ([], "give a script"),
+        (["absent.py"], "no file"),
+        (["."], "no file"),
+        (["-m", "absent.x"], "no module"),
+        (["-m", ".x"], "no module"),
+        (["-m", "json.absent"], "no module"),
+        (["-m", "json.decoder.py"], "no module"),
+        (["-m", "email"], "no module 'email.__main__'"),
+    ],
 )
 def test_a_bad_command_is_named(arguments, cause, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["compat", *arguments])

@@ -29,6 +29,12 @@ def evogym(undoing_install, native):
     [
         ("env.step([1, 1])", "has 3 actuators"),
         ("setattr(env, 'VOXEL_SIZE', 1) or env.step([1, 1, 1])", "on BenchmarkBase"),
+        ("env.step('abc')", "a number for each"),
+        ("env.sim.set_action('robot', [None] * 3)", "a number for each"),
+        ("env.sim.translate_object('robot', 1, 0)", "and then the name"),
+        ("env.sim.translate_object(np.nan, 0, 'robot')", "two numbers"),
+        ("env.get_floor_obs('robot', None, 2)", "list of names"),
+        ("env.get_floor_obs('robot', {'box'}, 2)", "no object named 'box'"),
         ("env.sim.revert(4)", "from 0 to 0"),
         ("env.get_pos_com_obs('box')", r"\['robot', 'ground'\]"),
         ("env.sim.set_action('ground', [1])", r"Choose from \['robot'\]"),

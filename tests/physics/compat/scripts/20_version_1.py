@@ -23,8 +23,9 @@ if "evogym_physics" in sys.modules:
         def reward(self, reward):
             return 2 * reward
 
-    class Own(evogym.envs.EvoGymBase):
+    class Own(evogym.envs.EvoGymBase, gym.utils.EzPickle):
         def __init__(self, world):
+            gym.utils.EzPickle.__init__(self, world)
             evogym.envs.EvoGymBase.__init__(self, world)
             self.action_space = Box(low=0.6, high=1.6, shape=(4,), dtype=np.float)
 
@@ -37,7 +38,7 @@ if "evogym_physics" in sys.modules:
             return self.get_pos_com_obs("robot"), 0.0, done, {}
 
     register(id="Own-v0", entry_point=Own)
-    env = Doubled(gym.make("UpStepper-v0", body=BODY, max_episode_steps=3))
+    env = Doubled(gym.make("evogym.envs:UpStepper-v0", body=BODY, max_episode_steps=3))
     assert env.seed(7) == [7]
     first = env.reset()
     steps = [env.step(np.array([-0.5, 0.3, 0.9, 0.0])) for _ in range(3)]

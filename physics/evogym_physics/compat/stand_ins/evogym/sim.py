@@ -13,6 +13,17 @@ from .utils import *
 from .world import EvoWorld
 
 
+def _action_array(action: object) -> np.ndarray:
+    """In its own floating type, if it has one."""
+    try:
+        values = np.asarray(action)
+        if values.dtype.kind == "f":
+            return values
+        return np.reshape([float(value) for value in values.flat], values.shape)
+    except (TypeError, ValueError):
+        raise InputError(f"the action is {action!r}. Give a number for each actuator.") from None
+
+
 class EvoSim(Sim):
     """A world in motion, in which every object with an actuator is a robot.
 
@@ -38,7 +49,7 @@ class EvoSim(Sim):
 
     def set_action(self, robot_name: str, action: np.ndarray) -> None:
         """Target lengths, in an array of any shape. They are not clipped."""
-        actions, values = self._actions(robot_name), np.asarray(action).ravel()
+        actions, values = self._actions(robot_name), _action_array(action).ravel()
         if len(values) != len(actions):
             raise InputError(
                 f"the action has {len(values)} values, and {robot_name!r} has {len(actions)}"

@@ -2,6 +2,7 @@
 
 import warnings
 from functools import cached_property
+from numbers import Real
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -137,6 +138,8 @@ class Sim:
         return self._simulator.time
 
     def translate_object(self, x: float, y: float, object_name: str) -> None:
+        if not all(isinstance(each, Real) and np.isfinite(float(each)) for each in (x, y)):
+            raise InputError(f"the shift is {(x, y)!r}. Give two numbers, and then the name.")
         self._simulator.translate(object_name, (x, y))
 
     def _motion(self, time: int, *names: str) -> np.ndarray:

@@ -14,6 +14,7 @@ from .. import *
 from .. import EvoSim, EvoViewer, EvoWorld
 from .._exports import exports
 from .._version_1 import IS_V1, gym
+from ..sim import _action_array
 from ..viewer import IMAGE_MODES, WINDOW_MODES
 from ._sim_files import DataPath
 
@@ -55,11 +56,9 @@ class EvoGymBase(gym.Env):
         if not isinstance(action, dict):
             raise InputError('give the actions by the names of their robots: {"robot": action}.')
         for name, values in action.items():
-            values = np.asarray(values)
+            values = _action_array(values)
             clipped = np.minimum(np.maximum(values, _LOWEST), _HIGHEST)
-            if values.dtype.kind == "f":  # EvoGym clips in the action's type
-                clipped = clipped.astype(values.dtype, copy=False)
-            self._sim.set_action(name, clipped)
+            self._sim.set_action(name, clipped.astype(values.dtype, copy=False))  # as EvoGym rounds
         is_unstable = self._sim.step()
         if self._render_mode in WINDOW_MODES:
             self.render()
@@ -160,7 +159,7 @@ class BenchmarkBase(EvoGymBase):
     if IS_V1:
 
         def step(self, action: Any) -> Any:
-            return super().step({name: np.asarray(each) + 1 for name, each in action.items()})
+            return super().step({name: _action_array(each) + 1 for name, each in action.items()})
 
     def _from_voxels(self, lengths: np.ndarray) -> np.ndarray:
         return lengths * self.VOXEL_SIZE

@@ -1,6 +1,7 @@
 """gymnasium's registry, with the old `make`."""
 
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 import gymnasium
@@ -12,6 +13,9 @@ from ..wrappers import TimeLimit
 
 
 def make(id: str, **options: Any) -> Any:
+    module, _, id = id.rpartition(":")
+    if module:  # which registers the task
+        import_module(module)
     entry = spec(id)
     steps = options.pop("max_episode_steps", entry.max_episode_steps)
     options.pop("disable_env_checker", None)  # there is no checking wrapper to disable

@@ -1,1 +1,3 @@
+from gymnasium.utils import EzPickle
+
 from . import seeding
