@@ -206,6 +206,7 @@ class Simulator:
     def at(self, time: int, name: str) -> Points:
         if time == self.time:
             return self.now(name)
+        self.check_time(time)
         return Points(self.motion(time, name), self._initial_spokes[name])
 
     def now(self, name: str) -> Points:
@@ -214,11 +215,11 @@ class Simulator:
             points = self._now[name] = Points(self.motion(-1, name), self._initial_spokes[name])
         return points
 
-    def positions_of(self, names: Collection[str]) -> np.ndarray:
-        """(n, 2), now."""
+    def positions_of(self, names: Collection[str], time: int = -1) -> np.ndarray:
+        """(n, 2), by default now."""
         if len(names) == 1:
-            return self.motion(-1, *names)[0]
-        return np.concatenate([self.motion(-1, name)[0] for name in names])
+            return self.motion(time, *names)[0]
+        return np.concatenate([self.motion(time, name)[0] for name in names])
 
     @property
     def drawn_positions(self) -> np.ndarray:

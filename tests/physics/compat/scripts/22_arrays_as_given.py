@@ -23,4 +23,8 @@ body[0, 1] = 1  # too late
 answers["actuators"] = sim.get_actuator_indices("robot").tolist()
 sim.translate_object(0.33, 0.2, "robot")
 answers["angle"] = sim.object_orientation_at_time(0, "robot")
+
+objects = world.objects
+world.move_object("robot", 8, 2)
+answers["moved"] = objects["robot"].get_pos()
 print(json.dumps(answers))

@@ -161,7 +161,6 @@ class Sim:
         return self._motion(time, object_name)[1]
 
     def object_orientation_at_time(self, time: int, object_name: str) -> float:
-        self._simulator.check_time(time)
         return self._simulator.at(time, object_name).angle
 
 

@@ -231,7 +231,8 @@ class EvoWorld:
         trial.objects = dict(self.objects)
         trial.remove_object(obj_name)
         trial.add_object(moved)
-        vars(self).update(vars(trial))
+        self.remove_object(obj_name)  # in place: scripts hold on to `objects`
+        self.add_object(moved)
 
     def translate_object(self, obj_name: str, dx: int, dy: int) -> None:
         x, y = self._find(obj_name).get_pos()

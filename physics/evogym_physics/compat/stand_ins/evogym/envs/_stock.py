@@ -194,7 +194,7 @@ def stock(
                     f"VOXEL_SIZE is {self.VOXEL_SIZE!r}, and the goals of {task_id} are set for"
                     f" {CELL_SIZE}. Scale what step returns, or write a step on BenchmarkBase."
                 )
-            began, before = self._sim._simulator.time, view_now(self)
+            began, before = self.get_time(), view_now(self)
             is_unstable = super(cls, self).step({ROBOT: action})
             seen, after = observed(self), view_now(self)
             if helper.is_replaced(self):

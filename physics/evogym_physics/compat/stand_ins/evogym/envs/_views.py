@@ -12,6 +12,7 @@ from evogym_physics.host.views import HostView
 
 ROBOT = "robot"
 _READERS = (
+    "get_time",
     "object_pos_at_time",
     "object_vel_at_time",
     "object_orientation_at_time",

@@ -9,6 +9,7 @@ import numpy as np
 from evogym_physics.constants import CELL_SIZE, HIGHEST_ACTION, LOWEST_ACTION
 from evogym_physics.errors import InputError
 from evogym_physics.host import measures
+from evogym_physics.host.simulator import Points
 
 from .. import *
 from .. import EvoSim, EvoViewer, EvoWorld
@@ -108,16 +109,19 @@ class EvoGymBase(gym.Env):
     def object_orientation_at_time(self, time: int, object_name: str) -> float:
         return self._sim.object_orientation_at_time(time, object_name)
 
+    def __points(self, name: str) -> Points:
+        return self._sim._simulator.at(self.get_time(), name)
+
     def get_pos_com_obs(self, object_name: str) -> np.ndarray:
         """(2,): the mean of its points."""
-        return self._from_world_units(self._sim._simulator.now(object_name).centre)
+        return self._from_world_units(self.__points(object_name).centre)
 
     def get_vel_com_obs(self, object_name: str) -> np.ndarray:
-        return self._from_world_units(self._sim._simulator.now(object_name).velocity)
+        return self._from_world_units(self.__points(object_name).velocity)
 
     def get_relative_pos_obs(self, object_name: str) -> np.ndarray:
         """(2n,): its points less their mean, all x and then all y."""
-        return self._from_world_units(self._sim._simulator.now(object_name).offsets)
+        return self._from_world_units(self.__points(object_name).offsets)
 
     def get_ort_obs(self, object_name: str) -> np.ndarray:
         return np.array([self.object_orientation_at_time(self.get_time(), object_name)])
@@ -137,7 +141,8 @@ class EvoGymBase(gym.Env):
         self, name: str, terrain: list[str], sight_dist: int, sight_range: float, upward: bool
     ) -> np.ndarray:
         measures.check_sight(terrain, sight_dist, sight_range)
-        seer, seen = (self._sim._simulator.positions_of(names) for names in ([name], terrain))
+        seer = self.__points(name).positions
+        seen = self._sim._simulator.positions_of(terrain, self.get_time())
         return self._from_voxels(measures.scan(seer, seen, sight_dist, sight_range, upward))
 
 

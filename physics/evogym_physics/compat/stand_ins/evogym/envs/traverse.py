@@ -18,7 +18,7 @@ from .base import BenchmarkBase
 class StairsBase(BenchmarkBase):
     """A subclass sets `sight_dist`, and has an object "ground" to scan."""
 
-    _skips_ort_obs_in = "reset", "step"
+    _skips_ort_obs_in: tuple[str, ...] = "reset", "step"
 
     def get_reward(self, robot_pos_init: np.ndarray, robot_pos_final: np.ndarray) -> Any:
         return rewards.walk(view_of(robot_pos_init), view_of(robot_pos_final))
@@ -50,23 +50,28 @@ class WalkingBumpy(StairsBase): ...
 
 
 @_crossing("ObstacleTraverser-v1")
-class WalkingBumpy2(StairsBase): ...
+class WalkingBumpy2(StairsBase):
+    _skips_ort_obs_in = ("reset",)
 
 
 @_crossing("Hurdler-v0")
-class VerticalBarrier(StairsBase): ...
+class VerticalBarrier(StairsBase):
+    _skips_ort_obs_in = ("reset",)
 
 
 @_crossing("PlatformJumper-v0")
-class FloatingPlatform(StairsBase): ...
+class FloatingPlatform(StairsBase):
+    _skips_ort_obs_in = ("reset",)
 
 
 @_crossing("GapJumper-v0")
-class Gaps(StairsBase): ...
+class Gaps(StairsBase):
+    _skips_ort_obs_in = ("reset",)
 
 
 @_crossing("Traverser-v0", blocks=_BLOCKS)
-class BlockSoup(StairsBase): ...
+class BlockSoup(StairsBase):
+    _skips_ort_obs_in = ("reset",)
 
 
 __all__ = exports(globals())
