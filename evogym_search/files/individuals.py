@@ -23,6 +23,7 @@ from evogym_search.strategies.individuals import Individuals
 from evogym_search.text import body_grid
 
 KEPT_VERSION = 1
+_KEPT_FILES = f"from_{'[0-9]' * 12}.npz"
 
 
 class Log(NamedTuple):
@@ -74,10 +75,17 @@ def _kept_path(folder: Path, first_id: int) -> Path:
 
 
 def keep_controllers(folder: Path, scored: Individuals, which: str) -> None:
-    """A file for each generation, which a resumed run that repeats it writes again."""
+    """A file for each generation."""
     if kept := {"last": None, "best": scored.best(1), "all": scored}[which]:
         content = kept._asdict() | {"genomes": {"controller": kept.genomes["controller"]}}
         write_tree(_kept_path(folder, scored.ids[0]), content, KEPT_VERSION)
+
+
+def forget_controllers(folder: Path, first_id: int) -> None:
+    """Those kept after the last checkpoint, whose ids a resumed run may give to other robots."""
+    for path in (folder / names.KEPT).glob(_KEPT_FILES):
+        if path >= _kept_path(folder, first_id):
+            path.unlink()
 
 
 def _groups(tree: Any) -> Iterator[dict[str, Any]]:
@@ -95,7 +103,7 @@ def _with_controllers(folder: Path, id_: int) -> Iterator[dict[str, Any]]:
         genomes, unknown = {"controller": robots.params}, np.full(len(robots.bodies), -1)
         ids = stored_ids(robots)
         yield {"ids": ids, "generations": unknown, "bodies": robots.bodies, "genomes": genomes}
-    kept = [p for p in (folder / names.KEPT).glob("from_*.npz") if p <= _kept_path(folder, id_)]
+    kept = [p for p in (folder / names.KEPT).glob(_KEPT_FILES) if p <= _kept_path(folder, id_)]
     if kept:
         yield from _groups(read_tree(max(kept), KEPT_VERSION))
     for path in newest_first(folder):

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from evogym_search.experiment.assembly import Experiment
-from evogym_search.files.individuals import keep_controllers
+from evogym_search.files.individuals import forget_controllers, keep_controllers
 from evogym_search.files.logs import Logs
 from evogym_search.files.summary import INTERRUPTED
 from evogym_search.run import metrics
@@ -28,6 +28,7 @@ def search(
     config, strategy = experiment.config, experiment.strategy
     reason = budget_met(config, state)
     clock_zero, saved_at = time.monotonic() - state.seconds, state.seconds
+    forget_controllers(folder, state.individuals)
     with (
         closing(Logs(folder, state.generations, config.tensorboard)) as logs,
         closing(Progress(config)) as progress,

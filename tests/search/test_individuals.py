@@ -88,6 +88,18 @@ def test_controllers_are_kept_as_asked_even_before_there_is_a_champion(cli, nati
     )
 
 
+def test_controllers_kept_after_the_last_checkpoint_are_forgotten(cli, native):
+    settings = *SMALL, "keep_controllers=all", "precision=float64", "run_dir=run"
+    assert cli(*settings, "generations=2").code == 0
+    shutil.copytree("run/checkpoints", "at_the_kill")
+    assert cli("resume", "run", "generations=4").code == 0
+    shutil.rmtree("run/checkpoints")
+    Path("at_the_kill").rename("run/checkpoints")
+    assert cli("resume", "run", "generations=3").code == 0
+    assert all(find_individual(Path("run"), id_).params for id_ in range(24))
+    assert "has no robot 24" in cli("render", "run", "--individual", 24).err
+
+
 def test_a_long_log_is_read_in_pieces_as_a_spreadsheet_saved_it(tmp_path, monkeypatch):
     expected = read_log(STORED / "islands/individuals.csv")
     header, *lines = (STORED / "islands/individuals.csv").read_text().splitlines()
