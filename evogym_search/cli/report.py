@@ -102,7 +102,7 @@ def report(arguments: list[str]) -> int:
     page = _outputs(given.output or given.sources[0], given.force) if has_page else None
     comparisons, lines = compare(runs), [f"{tally(runs)}."]
     if given.figures:
-        written = write_paper(given.figures, comparisons, wishes, given.force)
+        written = write_paper(given.figures, comparisons, wishes, given.force, page or ())
         tables = "".join(f", {path.name}" for path in written.tables)
         figures = f"{counted(written.figures, 'figure')} (each as PDF, SVG and CSV)"
         lines += [*written.notes, f"Wrote into {given.figures}: {figures}{tables}"]

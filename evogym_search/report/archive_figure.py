@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from evogym_search.files import names
 from evogym_search.files.elites import Archive
 from evogym_search.files.figure_style import wrapped
 from evogym_search.files.folder import load_settings
-from evogym_search.report.plots import Plot, characters
+from evogym_search.report.plots import COLUMN, Plot, characters
 from evogym_search.report.runs import Run
 from evogym_search.report.voxels import COLOURS, VoxelKey, draw_bodies
 from evogym_search.strategies.descriptors import parse_descriptor
@@ -67,14 +68,12 @@ class _Scale(NamedTuple):
     step: float
 
 
-def _scales(run: Run, archive: Archive) -> list[_Scale]:
+def _scales(folder: Path | None, archive: Archive) -> list[_Scale]:
     """In the descriptors' own units, if the run's settings say them; else in bins."""
     known = {}
     with suppress(InputError, KeyError, TypeError):
-        strategy, grid = (
-            load_settings(run.folder / names.CONFIG)["strategy"],
-            body_grid(archive.bodies[0]).shape,
-        )
+        settings = load_settings(folder / names.CONFIG) if folder else {}
+        strategy, grid = settings["strategy"], body_grid(archive.bodies[0]).shape
         for entry in strategy["descriptors"]:
             found = parse_descriptor(entry, strategy["bins"], (grid[0], grid[1]), runs_code=False)
             known[found.name] = found
@@ -113,10 +112,17 @@ def _draw_cells(
 
 
 def archive_plot(run: Run, width: float, name: str, may_widen: bool = True) -> Plot | None:
+    return run.archive and _plot(run.archive, run.folder, width, f"fitness in {name}", may_widen)
+
+
+def archive_figure(archive: Archive) -> bytes:
+    """An SVG. Without the run's settings, its axes count bins."""
+    return _plot(archive, None, COLUMN, "fitness", may_widen=True).svg()
+
+
+def _plot(archive: Archive, folder: Path | None, width: float, title: str, may_widen: bool) -> Plot:
     """A map with too many bins for this width takes two columns, and then does without ids."""
-    if (archive := run.archive) is None:
-        return None
-    scales = _scales(run, archive)
+    scales = _scales(folder, archive)
     counts, steps = np.array([s.bins for s in scales]), np.array([s.step for s in scales])
     starts = np.array([scale.low + scale.first * scale.step for scale in scales])
     bins = np.zeros((len(archive.ids), 2), int)
@@ -166,7 +172,7 @@ def archive_plot(run: Run, width: float, name: str, may_widen: bool = True) -> P
             axis.set_label_text(scale.name)
         axes.spines[:].set_visible(False)
         bar = axes.inset_axes((0, 1 + 0.06 / sides[1], 1, 0.08 / sides[1]))
-        label = wrapped(f"fitness in {name}", characters(0.7 * width))
+        label = wrapped(title, characters(0.7 * width))
         axes.figure.colorbar(shades, cax=bar, location="top", label=label).outline.set_linewidth(0)
         key.draw(axes)
 

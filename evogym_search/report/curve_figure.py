@@ -11,7 +11,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from evogym_search.files.figure_style import wrapped
 from evogym_search.report.curves import Curve, fitness_curve, mean_curve
 from evogym_search.report.grouping import Comparison, Group
-from evogym_search.report.plots import Legend, Looks, Plot, characters
+from evogym_search.report.plots import COLUMN, Legend, Looks, Plot, characters
 from evogym_search.report.verdicts import Overall
 from evogym_search.text import counted
 
@@ -22,6 +22,7 @@ COST_NAMES = {
     "episodes": "episodes",
     "generation": "generation",
 }
+COSTS = {"episodes": "episodes", "env_steps": "control steps", "seconds": "time"}  # of the page
 _PARTIAL = (0, (4, 2))
 _MARKS = 5  # along a line
 
@@ -113,6 +114,12 @@ def curve_plot(
     ylabel = (metric or "best_fitness").replace("_", " ").replace("qd ", "QD ")
     labels = {"title": comparison.task, "xlabel": COST_NAMES[cost], "ylabel": ylabel}
     return _plot(curves, looks, width, columns, labels)
+
+
+def curve_figure(comparison: Comparison, cost: str, labels: Sequence[str]) -> bytes | None:
+    """An SVG, or None with nothing to draw. A group's place in `labels` decides its colour."""
+    plot = curve_plot(comparison, Looks(comparison.groups, labels), COLUMN, cost, None)
+    return plot.svg() if plot else None
 
 
 def profile_plot(overall: Sequence[Overall], looks: Looks, width: float, score: str) -> Plot:

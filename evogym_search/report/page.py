@@ -7,7 +7,7 @@ from importlib.resources import files
 from evogym_search.report import score_tables
 from evogym_search.report.animations import champion_gifs
 from evogym_search.report.cards import run_card, voxel_key
-from evogym_search.report.curve_figure import COST_NAMES, curve_plot, profile_plot
+from evogym_search.report.curve_figure import COST_NAMES, COSTS, curve_plot, profile_plot
 from evogym_search.report.grouping import Comparison
 from evogym_search.report.markup import Html, joined, savable_figure, table, tag
 from evogym_search.report.plots import Looks
@@ -78,7 +78,7 @@ def _attention(runs: Sequence[Run]) -> Html:
 
 
 def _curves(comparison: Comparison, looks: Looks) -> Html:
-    wanted = [(cost, None) for cost in ("episodes", "env_steps", "seconds")]
+    wanted = [(cost, None) for cost in COSTS]
     figures = [
         savable_figure(
             plot.svg(), f"{comparison.task}: {metric or 'fitness'} against {COST_NAMES[cost]}"

@@ -81,9 +81,16 @@ def _pictures(
 
 
 def write_paper(
-    folder: Path, comparisons: Sequence[Comparison], wishes: Wishes, force: bool
+    folder: Path,
+    comparisons: Sequence[Comparison],
+    wishes: Wishes,
+    force: bool,
+    reserved: Sequence[Path],
 ) -> Written:
-    """It writes nothing until it knows that it may write everything."""
+    """It writes nothing until it knows that it may write everything.
+
+    The command will write the `reserved` paths too.
+    """
     groups = [group for comparison in comparisons for group in comparison.groups]
     looks, width = Looks(groups), wishes.width
     score = choose_score(comparisons, wishes.score)
@@ -127,6 +134,8 @@ def write_paper(
     rows = {path: table for path, table in rows.items() if table}
     tables = [*rows, folder / names.GROUPS_LATEX] if rows else []
     paths = [path for stem in stems for path in figures.figure_paths(folder, stem)]
+    if both := {path.resolve() for path in paths + tables} & {path.resolve() for path in reserved}:
+        raise InputError(f"the page and the figures both need {min(both)}. Give -o another name.")
     figures.check_free(folder, paths + tables, force)
 
     with figure_style():

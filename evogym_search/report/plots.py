@@ -39,9 +39,9 @@ class Plot(NamedTuple):
 class Looks:
     """A group has one name, colour and marker in every figure of a report."""
 
-    def __init__(self, groups: Iterable[Group]) -> None:
+    def __init__(self, groups: Iterable[Group], order: Sequence[str] = ()) -> None:
         by_label = {group.label: group for group in groups}
-        self._places = {label: place for place, label in enumerate(by_label)}
+        self._places = {label: place for place, label in enumerate(order or by_label)}
         keys = {tuple(group.varied) for group in by_label.values()}
         is_simple = len(keys) == 1 and len(key := keys.pop()) == 1
         self.heading = key[0] if is_simple else ""  # the one setting that varies

@@ -1,6 +1,7 @@
 """config.yaml, as flat text: `{"strategy.tournament": "3"}`."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +9,13 @@ import yaml
 
 from evogym_physics import InputError
 from evogym_physics.storage import check_version, read_text
-from evogym_search.config import CONFIG_VERSION
+from evogym_search.config import CONFIG_VERSION, Founders
 from evogym_search.files.tables import RESTORE
 
 Settings = dict[str, str]
 
 NULL = "null"
+_ADDED_LATER = {"founders": asdict(Founders())}  # a run that lacks these ran as their defaults do
 
 
 def _spelled(value: Any) -> str:
@@ -43,7 +45,7 @@ def read_settings(path: Path) -> Settings:
     text = read_text(path)
     try:
         config = yaml.safe_load(text)
-        settings = dict(_flattened(config)) if isinstance(config, dict) else {}
+        settings = dict(_flattened(_ADDED_LATER | config)) if isinstance(config, dict) else {}
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f", at line {mark.line + 1}" if mark else ""

@@ -11,6 +11,7 @@ from matplotlib.path import Path
 
 import evogym_physics as ep
 from evogym_search.report.plots import UNDER_A_LABEL, Legend
+from evogym_search.text import BODY_EXAMPLE, body_grid, is_body  # noqa: F401  released from here
 
 NAMES = {
     ep.RIGID: "rigid",

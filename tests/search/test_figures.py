@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from dataclasses import asdict
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -12,7 +13,13 @@ from matplotlib.figure import Figure
 from evogym_physics import InputError
 from evogym_search import figures
 from evogym_search.cli.report import report
+from evogym_search.config import parse_config
+from evogym_search.files.figure_style import COLOURS
 from evogym_search.files.figures import figure_stems, latex_text
+from evogym_search.files.folder import load_settings, save_settings
+from evogym_search.report import voxels
+from evogym_search.report.archive_figure import archive_figure
+from evogym_search.report.curve_figure import curve_figure
 from evogym_search.report.curves import mean_curve
 from evogym_search.report.grouping import compare
 from evogym_search.report.runs import load_runs
@@ -95,6 +102,8 @@ def test_nothing_is_overwritten_unasked(paper, tmp_path):
     with pytest.raises(InputError, match=r"groups\.tex.*--force"):
         report([str(paper[0]), "--figures", str(tmp_path)])
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+    with pytest.raises(InputError, match=r"both need .*pairs\.csv"):
+        report([str(paper[0]), "--figures", str(tmp_path), "-o", str(tmp_path / "pairs.html")])
 
 
 @pytest.mark.parametrize(
@@ -218,3 +227,20 @@ def test_a_front_is_drawn_in_order_and_a_run_without_a_log_says_what_it_lacks(tm
     ax = figures.pareto_front(run)
     assert ax.lines[-1].get_xydata().tolist() == [[1, -3], [2, -5]]
     assert [inset.get_title() for inset in ax.child_axes] == ["#9", "#7"]
+
+
+def test_a_released_run_is_in_one_group_with_the_same_run_as_it_is_saved_today(tmp_path):
+    settings = asdict(parse_config(load_settings(STORED / "afpo/config.yaml"), {"seed": 99}))
+    save_settings(tmp_path / "config.yaml", settings)
+    (comparison,) = compare(load_runs([STORED / "afpo", tmp_path]))
+    assert [len(group.runs) for group in comparison.groups] == [2]
+
+
+def test_the_released_functions_still_draw():
+    (comparison,) = compare(load_runs([STORED / "map_elites"]))
+    svg = curve_figure(comparison, "episodes", ["another", "all runs"])
+    assert COLOURS[1].lower().encode() in svg
+    assert COLOURS[0].lower().encode() not in svg
+    archive = comparison.runs[0].archive
+    assert "actuators" in ElementTree.fromstring(archive_figure(archive)).itertext()
+    assert voxels.body_grid("|03|14|").tolist() == [[0, 3], [1, 4]]
