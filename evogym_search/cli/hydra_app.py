@@ -1,6 +1,7 @@
 """Hydra's side of the command line."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from itertools import islice
@@ -35,6 +36,14 @@ _FLAGS_WITH_A_VALUE = (
 Settings = dict[str, Any]
 
 
+def _swept_values(key: str, value: str) -> list[str]:
+    """A list of `start_from` is one value, unless its halves are paths with brackets in them."""
+    values = value.split(",")
+    if key != "start_from" or all(map(os.path.lexists, values)):
+        return values
+    return re.findall(r"(?:^|,)(\[[^\[\]]*\](?=,|$)|[^,]*)", value)
+
+
 def _settings_for_hydra(word: str, is_sweep: bool) -> list[str]:
     key, _, value = word.partition("=")
     if key == "task" and value.endswith(".py"):
@@ -51,7 +60,7 @@ def _settings_for_hydra(word: str, is_sweep: bool) -> list[str]:
         raise ep.InputError(f"{key} is empty. Give a path, or leave it out.")
     if value[0] in "'\"":
         return [f"{key}={value}"]
-    values = value.split(",") if is_sweep else [value]
+    values = _swept_values(key, value) if is_sweep else [value]
     return [f"{key}=" + ",".join(v if v == "null" else quoted(v) for v in values)]
 
 

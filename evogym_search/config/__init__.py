@@ -180,8 +180,8 @@ def _check_values(config: Config) -> None:
     check_choice("cases.reducer", config.cases.reducer, REDUCERS)
     check_choice("keep_controllers", config.keep_controllers, ("last", "best", "all"))
     check_choice("founders.pick", config.founders.pick, ("best", "varied"))
-    if config.founders != Founders() and not (config.start_from and config.founders.count):
-        raise ep.InputError("founders picks founders.count of the robots of start_from. Give both.")
+    if config.founders != Founders() and not config.founders.count:
+        raise ep.InputError("founders.pick picks founders.count robots. Give both.")
     if config.polish.share and all(getattr(config, key) is None for key in PACED_BUDGETS):
         raise ep.InputError(
             f"polish.share is a share of a budget. Set {' or '.join(PACED_BUDGETS)}."

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -122,6 +123,8 @@ def read_inputs(config: Config) -> Inputs:
     if config.robot and config.cases.bodies:
         raise ep.InputError("robot and cases.bodies both name the bodies to drive. Leave one out.")
     sources = read_sources(config.start_from, config.run_dir) if config.start_from else []
+    if config.founders.count and not sources:  # as in one arm of -m start_from=null,walkers
+        logging.getLogger("evogym_search").warning("Without start_from, founders has no effect.")
     sources = picked(sources, config.founders.count, config.founders.pick)
     return Inputs(
         Robot(*ep.load_robot(config.robot)) if config.robot else None,

@@ -38,7 +38,8 @@ class Source(NamedTuple):
 def listed_paths(start_from: Any) -> list[str]:
     """The command line gives a list as the text "[a,b]", since a path may hold brackets too."""
     paths = start_from if isinstance(start_from, list) else [start_from]
-    if re.fullmatch(r"\[.*\]", text := str(paths[0])) and not os.path.lexists(text):
+    text = str(paths[0])
+    if len(paths) == 1 and re.fullmatch(r"\[.*\]", text) and not os.path.lexists(text):
         paths = [path.strip().strip("'\"") for path in text[1:-1].split(",")]
     if not all(isinstance(path, str | int) and path != "" for path in paths):
         raise ep.InputError(f"start_from is {start_from!r}. Give a path, or a list as [a,b].")
@@ -94,9 +95,8 @@ def _source(path: Path) -> Source:
 
 def _sources_in(path: Path, own_folder: Path | None) -> Iterator[Source]:
     if not path.exists():
-        hint = " In a sweep, quote a list: \"start_from='[a,b]'\"." * (
-            str(path).startswith("[") or str(path).endswith("]")
-        )
+        is_cut = str(path).startswith("[") or str(path).endswith("]")
+        hint = " Write a list as [a,b]." * is_cut
         raise ep.InputError(f"start_from: {missing_folder(path)}{hint}")
     try:
         yield _source(path)
@@ -126,7 +126,12 @@ def read_sources(start_from: Any, run_dir: str | None) -> list[Source]:
     found = (
         s for path in listed_paths(start_from) for s in _sources_in(Path(path).expanduser(), own)
     )
-    return list({source.path: source for source in found}.values())
+    sources: list[Source] = []
+    for source in found:  # a run and its champion have one path
+        known = [id_ for other in sources if other.path == source.path for id_ in other.ids]
+        if (is_new := ~np.isin(source.ids, known)).any():
+            sources.append(source.take(is_new))
+    return sources
 
 
 def padded(bodies: np.ndarray, grid: Sequence[int], left: int = 0) -> np.ndarray:

@@ -47,7 +47,8 @@ def pinned(config: Config) -> tuple[Config, Inputs]:
     config.precision = ep.choose_precision(config.precision)
     inputs = read_inputs(config)
     config.inputs_sha256 = inputs.digest()
-    if inputs.founders and not (config.robot or config.cases.bodies):
+    is_drawn = inputs.world is not None and inputs.world.get_robot() is not None
+    if inputs.founders and not (config.robot or config.cases.bodies or is_drawn):
         loosen_recipe(config, inputs.founders.bodies)
     return config, inputs
 

@@ -11,9 +11,13 @@ import pytest
 import evogym_physics as ep
 import evogym_search as es
 from evogym_search import trees
+from evogym_search.cli.hydra_app import for_each_config
+from evogym_search.config import parse_config
+from evogym_search.config.composing import compose
 from evogym_search.controllers.transfer import MisfitError, Move, carried_over
-from evogym_search.files.sources import Source, padded, picked
+from evogym_search.files.sources import Source, padded, picked, read_sources
 from evogym_search.report.lineage import ancestry
+from evogym_search.run.identity import pinned
 from evogym_search.text import body_grid
 from run_helpers import SMALL, rows
 
@@ -197,6 +201,14 @@ def test_a_recipes_limits_on_bodies_give_way(cli, caplog):
 
 
 @pytest.mark.usefixtures("stored")
+def test_no_limit_gives_way_for_a_robot_that_is_drawn_in_the_world():
+    """Or the command of such a released run would no longer describe that run."""
+    es.load_champion("afpo").scene().to_json("drawn.json")
+    config = parse_config(compose(["recipe=course", "start_from=afpo", "world=drawn.json"]))
+    assert pinned(config)[0].body == config.body
+
+
+@pytest.mark.usefixtures("stored")
 def test_a_released_run_that_started_from_another_restarts_from_the_same_robots(cli):
     """07698f7 wrote it, with start_from=afpo and strategy.restart_after=1. Never regenerate it."""
     here = Path(__file__).with_name("started_version_1")
@@ -222,7 +234,7 @@ def test_a_released_run_that_started_from_another_restarts_from_the_same_robots(
         ("start_from=[afpo,map_elite]", "Did you mean map_elites?"),
         ("start_from=[afpo,]", "a list as [a,b]"),
         ("start_from=afpo body.grid=[4,7]", "need [5, 5]"),
-        ("founders.count=3", "Give both"),
+        ("start_from=afpo founders.pick=varied", "Give both"),
         ("start_from=afpo founders.count=3 founders.pick=odd", "best, varied"),
         ("start_from=afpo robot=afpo/champion.npz controller=knots", "not Knots"),
     ],
@@ -231,3 +243,37 @@ def test_a_mistake_is_refused_before_anything_is_written(cli, settings, message)
     result = cli(*ONCE, *settings.split(), "run_dir=run")
     assert (result.code, Path("run").exists()) == (2, False)
     assert message in result.err
+
+
+@pytest.mark.parametrize(
+    ("given", "jobs"),
+    [
+        ("[a,b]", ["[a,b]"]),
+        ("[a,b],c,null,[d, e]", ["[a,b]", "c", None, "[d, e]"]),
+        ("'[a,b]'", ["[a,b]"]),
+        ("[old]a,b[1]", ["[old]a", "b[1]"]),
+        ("[p,q]", ["[p", "q]"]),
+    ],
+)
+def test_a_list_is_one_value_of_a_sweep(cli, given, jobs):
+    for name in "[p", "q]":
+        Path(name).mkdir()
+    found = []
+    words = ["-m", f"start_from={given}", "hydra.sweep.dir=sweep"]
+    for_each_config(words, lambda settings: found.append(settings["start_from"]))
+    assert found == jobs
+
+
+@pytest.mark.parametrize(
+    "paths", [["afpo", "afpo/champion.npz"], ["afpo/champion.npz", "afpo"], ["afpo", "afpo"]]
+)
+def test_a_run_and_its_champion_give_each_robot_once(paths):
+    sources = read_sources([str(STORED / "runs" / path) for path in paths], None)
+    everyone = es.load_population(STORED / "runs/afpo").names.astype(int)
+    assert sorted(id_ for source in sources for id_ in source.ids) == sorted(everyone)
+
+
+def test_a_sweep_can_compare_picked_founders_with_none(caplog):
+    config = parse_config(compose(["start_from=null", "founders.count=3"]))
+    assert pinned(config)[1].founders is None
+    assert "founders has no effect" in caplog.text
