@@ -144,6 +144,9 @@ def save_inputs(folder: Path, inputs: Inputs) -> None:
 def _read_copy(path: Path, start_from: Any) -> Inputs:
     try:
         inputs = Inputs.from_tree(read_tree(path, INPUTS_VERSION), path)
+        for source in inputs.sources:
+            if not source.ids.shape == source.fitness.shape == source.robots.bodies.shape[:1]:
+                raise TypeError
     except (AttributeError, KeyError, TypeError):
         raise ep.InputError(f"{path} is not what the run wrote. Restore it.") from None
     if start_from and inputs.founders and not inputs.sources:  # version 1

@@ -112,7 +112,9 @@ def _draw_cells(
 
 
 def archive_plot(run: Run, width: float, name: str, may_widen: bool = True) -> Plot | None:
-    return run.archive and _plot(run.archive, run.folder, width, f"fitness in {name}", may_widen)
+    if run.archive is None:
+        return None
+    return _plot(run.archive, run.folder, width, f"fitness in {name}", may_widen)
 
 
 def archive_figure(archive: Archive) -> bytes:

@@ -15,6 +15,7 @@ from evogym_search.cli.hydra_app import for_each_config
 from evogym_search.config import parse_config
 from evogym_search.config.composing import compose
 from evogym_search.controllers.transfer import MisfitError, Move, carried_over
+from evogym_search.files.inputs import read_inputs, save_inputs, saved_inputs
 from evogym_search.files.sources import Source, padded, picked, read_sources
 from evogym_search.report.lineage import ancestry
 from evogym_search.run.identity import pinned
@@ -277,3 +278,11 @@ def test_a_sweep_can_compare_picked_founders_with_none(caplog):
     config = parse_config(compose(["start_from=null", "founders.count=3"]))
     assert pinned(config)[1].founders is None
     assert "founders has no effect" in caplog.text
+
+
+def test_a_copy_whose_ids_do_not_match_its_robots_is_refused(tmp_path):
+    config = parse_config(compose([]), {"start_from": str(STORED / "runs/afpo")})
+    inputs = read_inputs(config)
+    save_inputs(tmp_path, inputs._replace(sources=(inputs.sources[0]._replace(ids=np.arange(1)),)))
+    with pytest.raises(ep.InputError, match="not what the run wrote"):
+        saved_inputs(tmp_path, config)
