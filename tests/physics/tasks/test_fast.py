@@ -16,7 +16,7 @@ import evogym_physics as ep
 from evogym_physics.engine import backend
 from evogym_physics.engine.native import LaneKernel
 from evogym_physics.tasks.chunks import alike_together
-from helpers import PINCHED, random_bodies, waves
+from helpers import PINCHED, ground, random_bodies, waves, world_with
 from physics.parity.replay import cell_actions
 
 pytestmark = pytest.mark.usefixtures("native")
@@ -93,6 +93,22 @@ def test_far_from_the_origin_it_stays_with_float64():
         for name in ("fast", "float64")
     )
     assert np.median(abs(fast - exact)) < 4e-6  # four units in the last place of x
+
+
+def test_cut_links_in_another_world_and_mirrored_stay_with_float64():
+    bodies = np.full((12, 3, 4), ep.H_ACT)
+    links = ep.get_full_connectivity(bodies[0])
+    slit = ~np.isin(links, (5, 9)).all(axis=0) & ~np.isin(links, (4, 8)).all(axis=0)
+    options = {
+        "connections": links[:, slit],
+        "world": world_with(ground=ground(), wall=([[ep.FIXED]] * 2, 5, 1)),
+        "mirrored": True,
+    }
+    fast, exact = (
+        ep.evaluate_actions("Walker-v0", bodies, waves(bodies, 20), precision=name, **options)
+        for name in ("fast", "float64")
+    )
+    assert np.median(abs(fast.final_centre - exact.final_centre)) < 1e-6
 
 
 def test_a_robot_that_folds_onto_itself_is_unstable():
