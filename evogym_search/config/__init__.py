@@ -140,6 +140,11 @@ class Config:
         """Of all but a fast search's episodes: the final, reported scores, and the strategy."""
         return "float64" if self.precision == "fast" else self.precision
 
+    @property
+    def leaders_decide(self) -> bool:
+        """Whether the search's best scores stop the run or choose its champion, with no final."""
+        return self.champion.finalists == 1 or self.target_reward is not None
+
 
 _RANGES = {
     "format_version": (1, CONFIG_VERSION),

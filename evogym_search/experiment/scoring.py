@@ -57,12 +57,10 @@ class Scorer:
         config = self.config
         if config.precision != "float64":
             return
-        # Without a final, or with a target, the search's own scores decide, so they must be exact.
-        may_confirm = config.champion.finalists > 1 and config.target_reward is None
         is_faster = episodes >= _FEWEST_FOR_FAST and ep.fast_is_faster(
             self.task, episodes, backend=config.backend, constants=self.constants
         )
-        if saved == "fast" or (saved is None and may_confirm and is_faster):
+        if saved == "fast" or (saved is None and is_faster and not config.leaders_decide):
             config.precision = "fast"
 
     @property
@@ -100,8 +98,8 @@ class Scorer:
         """Even the least jitter makes another episode: at the spawn, corners meet exactly."""
         if not (noise := self.config.cases.noise):
             return constants
-        real = np.float64 if self.config.precision == "float64" else np.float32
-        noise = max(noise, 4 * float(np.finfo(real).eps))  # or it would round away
+        precision = self.config.precision  # less noise would round away, or to a few values
+        noise = max(noise, 1e-5 if precision == "fast" else 4 * float(np.finfo(precision).eps))
         constants = constants or self.constants
         return constants._replace(gravity=constants.gravity * (1 + rng.uniform(-noise, noise)))
 
@@ -151,7 +149,8 @@ class Scorer:
         self, generation: int, bodies: np.ndarray, params: Values, in_full: bool
     ) -> Evaluation:
         shortcuts = Shortcuts() if in_full else self.config.shortcuts
-        scorer, steps = self.exact if in_full else self, shortcuts.last_steps
+        is_the_end = in_full and self.config.shortcuts.share > 0  # which refines in exact episodes
+        scorer, steps = self.exact if is_the_end else self, shortcuts.last_steps
         if steps is not None and steps < self.task.max_steps:
             late = LateStart(inner=self.controller, skipped=self.task.max_steps - steps)
             scorer = replace(scorer, controller=late)

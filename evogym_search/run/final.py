@@ -18,12 +18,33 @@ from evogym_search.run.state import SearchState, distinct
 from evogym_search.strategies.individuals import Individuals
 
 
+def confirm_leaders(
+    scorer: Scorer, state: SearchState, robots: Individuals | None, confirmed: Individuals | None
+) -> None:
+    """Where a fast search's leaders decide, ranks them by the standard episode in float64.
+
+    The leaders become the best of these `robots`, and of those already `confirmed`.
+    """
+    config = scorer.config
+    if config.precision != "fast" or not config.leaders_decide:
+        return
+    count = max(config.champion.finalists, config.polish.bodies)
+    if robots := robots and robots.best(count):
+        params = robots.genomes["controller"]
+        exact = scorer.exact.evaluate(robots.bodies, params, scorer.standard_cases())
+        robots = robots._replace(objectives=exact.objectives, reward=exact.reward)
+        pool = confirmed.joined(robots) if confirmed else robots
+        confirmed = pool.best(pool.size)
+    state.leaders = confirmed and distinct(confirmed, count)
+
+
 def _finalists(scorer: Scorer, state: SearchState, members: Individuals | None) -> Individuals:
     assert state.leaders is not None
     count, target = scorer.config.champion.finalists, scorer.config.target_reward
     finalists = state.leaders.take(slice(count))
-    # The leaders of all time had the luckiest draws, or the luckiest rounding.
-    if (scorer.cases_change or scorer.config.precision == "fast") and count > 1:
+    # The leaders of all time had the luckiest draws or rounding, unless they were confirmed.
+    had_luck = target is None if scorer.config.precision == "fast" else scorer.cases_change
+    if had_luck and count > 1:
         finalists = distinct(finalists.joined(state.recent).joined(members), 4 * count)
     if target is not None and state.best_reward >= target:
         finalists = finalists.take(finalists.reward >= target)

@@ -12,6 +12,7 @@ from evogym_search.files.summary import INTERRUPTED
 from evogym_search.run import metrics
 from evogym_search.run.budget import budget_met, shares_used
 from evogym_search.run.checkpoints import save_checkpoint
+from evogym_search.run.final import confirm_leaders
 from evogym_search.run.generation import Evaluator, run_generation
 from evogym_search.run.progress import Progress
 from evogym_search.run.state import SearchState
@@ -34,8 +35,9 @@ def search(
         closing(Progress(config)) as progress,
     ):
         while reason is None:
-            used = shares_used(config, state)
+            used, leaders = shares_used(config, state), state.leaders
             asked, scored, measures, phase = run_generation(experiment, state, evaluate)
+            confirm_leaders(experiment.scorer, state, scored, leaders)
             state.seconds = time.monotonic() - clock_zero
             is_idle = bool(used) and shares_used(config, state) == used
             state.idle_generations = (state.idle_generations + 1) * is_idle

@@ -99,8 +99,8 @@ def test_a_robot_that_scores_only_in_fast_precision_is_not_crowned():
 def test_noise_survives_float32_and_the_full_episodes_at_the_end_are_exact():
     experiment = experiment_of("recipe=stride")
     scorer = experiment.scorer
-    gravities = {np.float32(scorer.cases(number)[0].constants.gravity) for number in range(8)}
-    assert len(gravities) > 2
+    gravities = {np.float32(scorer.cases(number)[0].constants.gravity) for number in range(64)}
+    assert len(gravities) > 40
 
     genomes = experiment.space.sample(np.random.default_rng(0), 8)
     robots = experiment.space.decode(genomes), genomes["controller"]
@@ -118,3 +118,38 @@ def test_controllers_are_trained_fast_and_scored_in_float64(cli):
     params = es.load_population("trained").params
     exact = es.evaluate("Walker-v0", bodies, es.Oscillator(), params, max_steps=40).reward
     np.testing.assert_allclose([float(row["reward"]) for row in table], exact, atol=1e-12)
+
+
+TWO_FACED = """
+import numpy as np
+def fitness(measures):
+    return -measures.reward if measures.reward.dtype == np.float32 else measures.reward
+"""
+
+
+def test_without_a_final_the_leaders_are_ranked_in_float64_and_resume_exactly(cli):
+    Path("mine.py").write_text(TWO_FACED)
+    settings = *SMALL, "precision=fast", "champion.finalists=1", "fitness=mine.py:fitness"
+    assert cli(*settings, "generations=3", "run_dir=run").code == 0
+    best = float(rows("run/metrics.csv")[-1]["best_fitness"])
+    assert best == pytest.approx(es.load_champion("run").reward, abs=1e-12)
+    assert cli(*settings, "generations=2", "run_dir=cut").code == 0
+    assert cli("resume", "cut", "generations=3").code == 0
+    assert outcome("cut") == outcome("run")
+
+
+def test_a_target_is_met_by_float64_scores_alone(cli):
+    assert cli(*SMALL, "precision=fast", "generations=2", "run_dir=run").code == 0
+    fast = float(rows("run/metrics.csv")[-1]["best_reward"])
+    assert cli("resume", "run", f"target_reward={fast + 0.01}", "generations=50").code == 0
+    assert summary("run")["stopped_by"] == "target_reward"
+    assert es.load_champion("run").reward >= fast + 0.01
+    leading = float(rows("run/metrics.csv")[-1]["best_reward"])
+    assert leading != float(np.float32(leading))
+
+
+@pytest.mark.usefixtures("float64")
+def test_a_search_with_its_shortcuts_off_stays_fast():
+    experiment = experiment_of("recipe=stride", shortcuts={"share": 0})
+    generation = run_generation(experiment, SearchState(), experiment.scorer.evaluate_generation)
+    assert generation.measures.reward.dtype == np.float32
