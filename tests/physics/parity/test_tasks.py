@@ -61,19 +61,19 @@ def test_evaluate_actions_returns_evogyms_reward(task_id, native, in_background)
 
 
 def evaluate_all_fast(task_id):
-    return evaluate_all(task_id, precision="fast", chunk_size=16)
+    options = {"precision": "fast", "chunk_size": 16}
+    return [evaluate_all(task_id, max_steps=steps, **options) for steps in (10, None)]
 
 
 @pytest.mark.parametrize("task_id", ep.TASK_IDS)
 def test_fast_precision_returns_nearly_evogyms_reward(task_id, native, in_background):
-    """One contact a substep early parts an episode by some 1e-3. A wrong rule parts them all."""
-    traces, result = plain_traces_of(task_id), in_background(evaluate_all_fast, task_id)
-    errors = abs(result.reward - [trace.rewards.sum() for trace in traces])
-    # Last bits decide how Catcher-v0's package bounces off its peg, for every robot alike.
-    closest = {"Flipper-v0": 2 * ANGLE_NOISE, "Catcher-v0": 0.02}.get(task_id, 1e-4)
-    assert errors.min() < closest
-    assert np.median(errors) < 0.02
-    assert result.steps.tolist() == [len(trace.actions) for trace in traces]
+    """At first only rounding parts them. Sooner or later it moves a contact by a substep, which is
+    worth some 1e-3, and if that is a loose object's, it does so for every robot."""
+    traces, (early, whole) = plain_traces_of(task_id), in_background(evaluate_all_fast, task_id)
+    rounding = 2 * ANGLE_NOISE if task_id == "Flipper-v0" else 1e-5
+    assert np.median(abs(early.reward - [trace.rewards[:10].sum() for trace in traces])) < rounding
+    assert np.median(abs(whole.reward - [trace.rewards.sum() for trace in traces])) < 0.02
+    assert whole.steps.tolist() == [len(trace.actions) for trace in traces]
 
 
 def test_another_spawn_in_the_task_follows_evogym(native):
