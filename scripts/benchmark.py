@@ -4,7 +4,7 @@ EvoGym gets one process for each core, and only its stepping is timed. Ours is t
 call of `evaluate_actions`, building the bodies included. With --gymnasium each side steps one robot
 at a time, in one process. Rates are in control steps per second.
 
-With --summary it times all 32 tasks and the headline loads, in about six minutes.
+With --summary it times all 32 tasks and the headline loads, in about eight minutes on 2 cores.
 """
 
 import argparse
@@ -30,7 +30,7 @@ from timing import (
 
 CORES = len(usable_cores())
 
-# The sizes that options leave open: one task in about a minute, or all in about five.
+# The sizes that options leave open: one task in about a minute, or all in about six.
 _DEFAULTS: dict[str, dict[str, int | None]] = {
     "one task": {"bodies": 256, "steps": None, "evogym_bodies": 8 * CORES, "repeats": 3},
     "all tasks": {"bodies": 256, "steps": 100, "evogym_bodies": 2 * CORES, "repeats": 2},
