@@ -28,6 +28,7 @@ from evogym_search.genes import Values
 from evogym_search.user_code import load_hook
 
 _FEWEST_FOR_FAST = 32  # episodes at a time; so that small runs are alike whatever the threads
+_NOT_FAITHFUL_IN_FAST = "Catcher-v0"  # last bits decide how its package bounces
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,8 @@ class Scorer:
         is_faster = episodes >= _FEWEST_FOR_FAST and ep.fast_is_faster(
             self.task, episodes, backend=config.backend, constants=self.constants
         )
-        if saved == "fast" or (saved is None and is_faster and not config.leaders_decide):
+        may_be_fast = not config.leaders_decide and self.task.id != _NOT_FAITHFUL_IN_FAST
+        if saved == "fast" or (saved is None and is_faster and may_be_fast):
             config.precision = "fast"
 
     @property

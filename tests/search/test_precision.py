@@ -64,6 +64,13 @@ def test_it_is_exact_if_asked_or_small_or_if_its_own_scores_decide(cli, setting)
     )
 
 
+@pytest.mark.parametrize(("task", "chosen"), [("Carrier-v0", "fast"), ("Catcher-v0", "float64")])
+def test_auto_is_fast_only_on_a_task_where_fast_is_faithful(task, chosen):
+    scorer = experiment_of(f"task={task}", precision="float64").scorer
+    scorer.settle_precision(64, None)
+    assert scorer.config.precision == chosen
+
+
 def test_the_same_command_goes_on_in_the_precision_that_the_run_began_in(cli):
     assert cli(*WIDE, "precision=float64", "generations=1", "run_dir=exact").code == 0
     assert "has met generations=1" in cli(*WIDE, "generations=1", "run_dir=exact").out

@@ -8,6 +8,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jaxtyping import Bool, Float, Int
 from numpy.typing import ArrayLike
@@ -205,5 +206,11 @@ def make_batch(
         backend=backend,
         precision=precision_in_force() if precision == "auto" else precision,
     )
+    moving = stage.layouts.scenery.moving
+    if stage.is_in_lanes and moving and np.ptp(np.asarray(moving.cell_objects), 0).any():
+        raise InputError(
+            f"the worlds of task {stage.task.id!r} hold different objects, which the fast kernel"
+            " cannot step side by side. Only move objects between worlds, or use float32."
+        )
     with _computing_in(stage.precision, stage, bodies):
         return batch_on(stage, bodies)

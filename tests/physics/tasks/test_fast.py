@@ -164,3 +164,14 @@ def test_equal_bodies_run_together_and_pinched_ones_first():
     full = np.full((5, 5), ep.H_ACT)
     bodies = np.array([full, PINCHED, full + 1, full, PINCHED])
     assert alike_together(bodies).tolist() == [1, 4, 0, 3, 2]
+
+
+@pytest.mark.usefixtures("native")
+def test_worlds_whose_objects_differ_are_refused_side_by_side():
+    def with_boxes(*widths):
+        a, b = (np.full((1, width), ep.RIGID) for width in widths)
+        return world_with(ground=ground(40), a=(a, 10, 1), b=(b, 20, 1))
+
+    task = replace(ep.get_task("Walker-v0"), world=[with_boxes(1, 3), with_boxes(3, 1)])
+    with pytest.raises(ep.InputError, match="hold different objects"):
+        ep.make_batch(task, random_bodies(2), precision="fast")
