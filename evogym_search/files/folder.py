@@ -57,7 +57,9 @@ def claim(run_dir: str | Path | None, name: str, own_file: str) -> Path:
     return folder
 
 
-def run_folders(folder: Path, seen: set[Path] | None = None) -> Iterator[Path]:
+def run_folders(
+    folder: Path, seen: set[Path] | None = None, *, follow_links: bool = True
+) -> Iterator[Path]:
     """In or below this folder."""
     seen = set() if seen is None else seen
     if folder.resolve() in seen:
@@ -72,7 +74,8 @@ def run_folders(folder: Path, seen: set[Path] | None = None) -> Iterator[Path]:
     if set(present) & set(_SIGNS_OF_A_RUN) or {names.METRICS, names.CHECKPOINTS} <= set(present):
         yield folder
     for child in below:
-        yield from run_folders(child, seen)
+        if follow_links or not child.is_symlink():
+            yield from run_folders(child, seen, follow_links=follow_links)
 
 
 def missing_folder(path: Path) -> str:
@@ -116,6 +119,17 @@ def held(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def is_held(folder: Path) -> bool:
+    """Whether a run is going on in it."""
+    if not (folder / names.LOCK).exists():
+        return False
+    try:
+        with FileLock(folder / names.LOCK, blocking=False, fallback_to_soft=False):
+            return False
+    except OSError as error:
+        return isinstance(error, Timeout)
 
 
 def has_results(folder: Path) -> bool:

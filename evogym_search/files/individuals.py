@@ -17,13 +17,14 @@ from evogym_search.files.folder import load_settings, missing_folder
 from evogym_search.files.npz import read_tree, write_tree
 from evogym_search.files.population import load_population
 from evogym_search.files.sources import stored_ids
-from evogym_search.files.tables import Table, read_pieces
+from evogym_search.files.tables import Table, parse_table, read_pieces
 from evogym_search.genes import Values
 from evogym_search.strategies.individuals import Individuals
 from evogym_search.text import body_grid
 
 KEPT_VERSION = 1
 _KEPT_FILES = f"from_{'[0-9]' * 12}.npz"
+_COLUMNS = "id", "parents", "generation", "operator", "body", "fitness", "reward"
 
 
 class Log(NamedTuple):
@@ -61,10 +62,16 @@ def _piece(table: Table) -> Log:
     return Log(ids, np.array(parents), generations, table.texts("operator"), bodies, *scores)
 
 
+def parse_log(text: str, path: Path) -> Log:
+    """From the header and one or more rows."""
+    table = parse_table(text, path, _COLUMNS)
+    assert table is not None
+    return _piece(table)
+
+
 def read_log(path: Path) -> Log | None:
     """None if it has no rows."""
-    columns = "id", "parents", "generation", "operator", "body", "fitness", "reward"
-    if not (pieces := [_piece(table) for table in read_pieces(path, columns)]):
+    if not (pieces := [_piece(table) for table in read_pieces(path, _COLUMNS)]):
         return None
     log = trees.join(*pieces)
     return trees.take(log, np.argsort(log.id, kind="stable"))
@@ -128,14 +135,16 @@ def no_such_robot(folder: Path, id_: int, known: np.ndarray, is_logged: bool) ->
     return InputError(f"the run in {folder} has no robot {id_}. {hint}")
 
 
-def find_individual(folder: Path, id_: int) -> Individual:
+def find_individual(folder: Path, id_: int, log: Log | None = None) -> Individual:
+    """`log` is a part of the run's log with this robot in it, which saves reading the whole."""
     check_id(id_)
     if not folder.exists():
         raise InputError(missing_folder(folder))
     if not folder.is_dir():
         raise InputError(f"{folder} is a file, and ids belong to a run. Name the run's folder.")
     load_settings(folder / names.CONFIG)  # refuses a folder that is no run
-    log = read_log(folder / names.INDIVIDUALS) if (folder / names.INDIVIDUALS).exists() else None
+    if log is None and (folder / names.INDIVIDUALS).exists():
+        log = read_log(folder / names.INDIVIDUALS)
     found, known = None, [np.zeros(0, int) if log is None else log.id]
     if log and (row := log.row_of(id_)) is not None:
         found = Individual(id_, int(log.generation[row]), body_grid(log.body[row]), None)

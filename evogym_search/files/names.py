@@ -9,5 +9,6 @@ ERROR, LOCK, EXPORT, REPORT = "error.txt", ".lock", "export", "report.html"
 
 TRAINING, BATCHES, CONTROLLERS = "training.yaml", "controllers", "controllers.csv"
 SWEEP, STOP = "sweep.json", ".stop"
+DRAWINGS = "drawings"  # in the studio's folder: the worlds and robots that its runs were given
 
 GROUPS, GROUPS_LATEX, PAIRS = "groups.csv", "groups.tex", "pairs.csv"  # beside the figures

@@ -109,6 +109,11 @@ def read_table(path: Path, required: Sequence[str], whole_rows: float = np.inf) 
     return _parsed(_read_text(path), path, required, whole_rows)
 
 
+def parse_table(text: str, path: Path, required: Sequence[str]) -> Table | None:
+    """As `read_table`, from a part of the file's text."""
+    return _parsed(text, path, required, np.inf)
+
+
 def read_pieces(path: Path, required: Sequence[str]) -> Iterator[Table]:
     """A long table, a few megabytes at a time, since its cells take far more room than its text."""
     text = _read_text(path)

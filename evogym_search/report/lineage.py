@@ -1,6 +1,6 @@
 """The robots of one run, as rows: a line of descent, and the best of each generation."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -62,7 +62,12 @@ def _origin(folder: Path, log: Log, row: int) -> tuple[Source, int] | None:
     return robots[int(earlier.sum()) % len(robots)]
 
 
-def ancestry(folder: Path, id_: int | None = None, log: Log | None = None) -> list[Robot]:
+def ancestry(
+    folder: Path,
+    id_: int | None = None,
+    log: Log | None = None,
+    may_read: Callable[[Path], bool] = lambda place: True,
+) -> list[Robot]:
     """By first parents, oldest first, on through the runs that this one started from.
 
     By default it is the champion's, or before there is one the fittest robot's.
@@ -77,17 +82,18 @@ def ancestry(folder: Path, id_: int | None = None, log: Log | None = None) -> li
     )
     if row is None:
         raise no_such_robot(folder, id_ or 0, log.id, is_logged=True)
-    while row is not None and (folder.resolve(), row) not in seen:
-        seen.add((folder.resolve(), row))
+    home = folder.resolve()
+    while row is not None and (home, row) not in seen:
+        seen.add((home, row))
         line.append(_robot(folder, log, row))
         if log.parent[row] >= 0 or (origin := _origin(folder, log, row)) is None:
             row = log.row_of(log.parent[row])
             continue
         source, index = origin
         old_id, body = int(source.ids[index]), body_text(source.robots.bodies[index].tolist())
-        for place in _places(source, folder):
+        for place in filter(may_read, _places(source, folder)):
             if (old := _log_with(place, old_id, body)) is not None:
-                folder, log, row = place, old, old.row_of(old_id)
+                folder, home, log, row = place, place.resolve(), old, old.row_of(old_id)
                 break
         else:
             fitness = float(source.fitness[index])

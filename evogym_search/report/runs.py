@@ -74,7 +74,7 @@ def _read_failure(path: Path) -> str:
     return shortened(text, 2000) or f"{path.name} is empty."
 
 
-def _read_run(folder: Path, name: str) -> Run:
+def read_run(folder: Path, name: str) -> Run:
     run = Run(folder, name)
     failure = run.read(names.ERROR, _read_failure)
     if failure:
@@ -127,7 +127,7 @@ def load_runs(sources: Sequence[Path]) -> list[Run]:
         for folder in found:
             folders.setdefault(folder.resolve(), folder)
     root = os.path.commonpath([folder.parent for folder in folders.values()])
-    runs = [_read_run(folder, folder.relative_to(root).as_posix()) for folder in folders.values()]
+    runs = [read_run(folder, folder.relative_to(root).as_posix()) for folder in folders.values()]
     if all(run.state is State.UNREADABLE for run in runs):
         raise InputError(f"no run can be read. In {runs[0].folder}: {runs[0].problems[0]}")
     return runs
