@@ -3,6 +3,7 @@ defaults:
   - body: auto
   - controller: oscillator
   - strategy: ga
+  - learner: null
   - physics: evogym
   - render: default
   - recipe: walk  # after the parts, which it chooses
@@ -67,6 +68,11 @@ polish:  # tunes the controllers of the best bodies at the end
   algorithm: SNES
   std: 0.1
 
+race:  # with a learner: only the search's best bodies learn, at the end, and the worse drop out
+  share: 0.0  # of the budget. With 0, every robot of every generation learns
+  bodies: 8
+  alone: 0.5  # the last share of the race, which is all the winner's
+
 backend: auto  # or native, or jax
 precision: auto  # or fast, float64 or float32. On a CPU, auto is fast where that is faster
 distributed:  # one population on several hosts
@@ -96,6 +102,7 @@ hydra:
         evogym-search                                   a walker, in two minutes
         evogym-search task=Carrier-v0 max_minutes=10    another task and budget
         evogym-search recipe=plain strategy=map_elites controller=shared_mlp body=cppn
+        evogym-search recipe=learn max_minutes=10       a robot that senses, and holds from moved starts
         evogym-search robot=my_robot.npz                a controller for your body
         evogym-search world=my_terrain.json             a robot for your terrain
         evogym-search -m seed=0,1,2                     a sweep; with hydra/launcher=joblib, in parallel

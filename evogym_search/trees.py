@@ -1,5 +1,6 @@
 """Nested dicts and tuples of NumPy arrays that share a leading axis, and their stored form."""
 
+import hashlib
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -19,6 +20,16 @@ def take(tree: T, rows: Any) -> T:
 
 def join(*trees: T) -> T:
     return jax.tree.map(lambda *arrays: np.concatenate(arrays), *trees)
+
+
+def copies(tree: T, count: int) -> T:
+    """Read-only rows, from a tree that has no leading axis."""
+    return jax.tree.map(lambda array: np.broadcast_to(array, (count, *array.shape)), tree)
+
+
+def fingerprint(*arrays: np.ndarray) -> int:
+    data = b"".join(array.tobytes() for array in arrays)
+    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest())
 
 
 def where(is_first: np.ndarray, first: T, second: T) -> T:

@@ -41,6 +41,12 @@ def tell_outcome(run: Run | None) -> int:
     """Gives the exit code."""
     if run is None:
         return 0
+    if run.champion is None and not (run.summary["generations"] or is_finished(run.summary)):
+        folder = shlex.quote(str(run.folder))
+        say(
+            f"Stopped in the first generation's learning.\nGo on:     evogym-search resume {folder}"
+        )
+        return exits.INTERRUPTED
     if run.champion is None:
         print(NO_CHAMPION, file=sys.stderr)
         return exits.FAILED

@@ -77,6 +77,13 @@ class Polish:
 
 
 @dataclass
+class RaceChoice:
+    share: float = 0.0
+    bodies: int = 8
+    alone: float = 0.5
+
+
+@dataclass
 class Distributed:
     slurm: bool = False
     coordinator: str | None = None
@@ -116,6 +123,7 @@ class Config:
     shortcuts: Shortcuts = field(default_factory=Shortcuts)
     champion: ChampionChoice = field(default_factory=ChampionChoice)
     polish: Polish = field(default_factory=Polish)
+    race: RaceChoice = field(default_factory=RaceChoice)
     backend: str = MISSING
     precision: str = MISSING
     distributed: Distributed = field(default_factory=Distributed)
@@ -127,6 +135,7 @@ class Config:
     body: dict[str, Any] = MISSING
     controller: dict[str, Any] = MISSING
     strategy: dict[str, Any] = MISSING
+    learner: dict[str, Any] | None = None
     physics: dict[str, Any] = MISSING
     render: dict[str, Any] = MISSING
     # The run fills these in.
@@ -144,6 +153,10 @@ class Config:
     def leaders_decide(self) -> bool:
         """Whether the search's best scores stop the run or choose its champion, with no final."""
         return self.champion.finalists == 1 or self.target_reward is not None
+
+    @property
+    def leader_count(self) -> int:
+        return max(self.champion.finalists, self.polish.bodies)
 
 
 _RANGES = {
@@ -174,6 +187,9 @@ _RANGES = {
     "champion.held_out": (0, 10_000),
     "polish.share": (0, 1),
     "polish.bodies": (1, 10_000),
+    "race.share": (0, 1),
+    "race.bodies": (1, 10_000),
+    "race.alone": (0, 1),
 }
 
 
@@ -187,9 +203,18 @@ def _check_values(config: Config) -> None:
     check_choice("founders.pick", config.founders.pick, ("best", "varied"))
     if config.founders != Founders() and not config.founders.count:
         raise ep.InputError("founders.pick picks founders.count robots. Give both.")
-    if config.polish.share and all(getattr(config, key) is None for key in PACED_BUDGETS):
+    for name in "polish", "race":
+        if getattr(config, name).share and all(getattr(config, k) is None for k in PACED_BUDGETS):
+            raise ep.InputError(
+                f"{name}.share is a share of a budget. Set {' or '.join(PACED_BUDGETS)}."
+            )
+    if config.race.share and not config.learner:
         raise ep.InputError(
-            f"polish.share is a share of a budget. Set {' or '.join(PACED_BUDGETS)}."
+            "race.share is a share for learning. Give learner=ppo, or recipe=learn."
+        )
+    if config.polish.share and config.learner:
+        raise ep.InputError(
+            "the polish tunes genes, not what a learner trains. Give polish.share=0."
         )
 
 

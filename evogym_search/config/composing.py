@@ -18,7 +18,7 @@ from evogym_search.config import PATH_KEYS
 from evogym_search.user_code import is_reference, load_function
 
 PARTS = "body", "controller", "strategy"
-GROUPS = *PARTS, "recipe", "task", "physics", "render", "protocol", "experiment"
+GROUPS = *PARTS, "learner", "recipe", "task", "physics", "render", "protocol", "experiment"
 
 
 def configs_folder() -> Path:
@@ -34,7 +34,7 @@ def quoted(text: str) -> str:
 
 def choice_overrides(group: str, option: str) -> list[str]:
     """Besides a config's name, a task may be FILE.py, and a part FILE.py:Class."""
-    if option in ("null", "None", "") and group != "experiment":
+    if option in ("null", "None", "") and group not in ("experiment", "learner"):
         raise ep.InputError(f"{group} cannot be empty. `evogym-search --help` lists the choices.")
     if group == "task" and option.endswith(".py"):
         return [f"task.file={quoted(option)}"]

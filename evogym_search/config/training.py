@@ -12,7 +12,7 @@ from evogym_search.config import BUDGETS, Config, parse_config, parse_schema
 
 _SEARCH_ONLY = (
     *BUDGETS,
-    *("population", "strategy", "body", "polish", "champion", "distributed"),
+    *("population", "strategy", "body", "polish", "champion", "distributed", "learner", "race"),
     *("robot", "start_from", "valid", "cases.bodies", "patch_share", "shortcuts"),
 )
 

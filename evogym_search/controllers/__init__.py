@@ -4,10 +4,12 @@ from evogym_search.controllers.base import Controller, to_action
 from evogym_search.controllers.knots import Knots
 from evogym_search.controllers.mlp import GlobalMlp, SharedMlp
 from evogym_search.controllers.oscillator import Oscillator
+from evogym_search.controllers.policies import BodyPolicy, VoxelPolicy
 from evogym_search.controllers.reflexes import Reflexes
 from evogym_search.controllers.stages import Stages
 
-SENSING = Reflexes, SharedMlp, GlobalMlp
+LEARNED = BodyPolicy, VoxelPolicy
+SENSING = Reflexes, SharedMlp, GlobalMlp, *LEARNED
 
 
 def built_in(target: object) -> type[Controller] | None:
@@ -19,6 +21,7 @@ def built_in(target: object) -> type[Controller] | None:
 
 
 __all__ = [
+    "BodyPolicy",
     "Controller",
     "GlobalMlp",
     "Knots",
@@ -26,5 +29,6 @@ __all__ = [
     "Reflexes",
     "SharedMlp",
     "Stages",
+    "VoxelPolicy",
     "to_action",
 ]

@@ -15,16 +15,21 @@ _LENGTH_SCALE = 3.0  # a body is 0.5 wide, and a scan sees 0.5 far
 _SPEED_SCALE = 0.2  # a fast walker does 10 units a second
 _STRAIN_SCALE = 3.0
 
+ANGLES = ep.observations.angle, ep.observations.item_angle  # they jump from 2π to 0
 OWN_SENSES = len(_VOXELS) + 5
 NEIGHBOURHOOD_SENSES = 5 * OWN_SENSES + 2
 
 
+def scale_of(block: ep.observations.Block) -> float:
+    is_speed = block in (ep.observations.velocity, ep.observations.item_velocity)
+    return _SPEED_SCALE if is_speed else _LENGTH_SCALE
+
+
 def _scaled(block: ep.observations.Block, view: ep.View) -> Array:
     values = jnp.ravel(jnp.asarray(block(view), float))
-    if block in (ep.observations.angle, ep.observations.item_angle):  # they jump from 2π to 0
+    if block in ANGLES:
         return jnp.concatenate([jnp.sin(values), jnp.cos(values) - 1]) * 2
-    is_speed = block in (ep.observations.velocity, ep.observations.item_velocity)
-    return jnp.clip(values * (_SPEED_SCALE if is_speed else _LENGTH_SCALE), -2, 2)
+    return jnp.clip(values * scale_of(block), -2, 2)
 
 
 def task_senses(task: ep.Task, view: ep.View) -> Array:
@@ -57,12 +62,16 @@ def count_points(grid: tuple[int, ...]) -> int:
     return (grid[0] + 1) * (grid[1] + 1) + (grid[0] - 1) * (grid[1] - 1)
 
 
-def shape_senses(view: ep.View) -> Array:
+def padded_offsets(view: ep.View) -> Array:
     """EvoGym's shape block, with x and y each padded with zeros to `count_points`."""
     points = count_points(view.body.shape)
     offsets = view.robot.offsets[:, :points]
     padding = points - offsets.shape[1]
-    return _LENGTH_SCALE * jnp.pad(offsets, ((0, 0), (0, padding))).ravel()
+    return jnp.pad(offsets, ((0, 0), (0, padding)))
+
+
+def shape_senses(view: ep.View) -> Array:
+    return _LENGTH_SCALE * padded_offsets(view).ravel()
 
 
 def _own_senses(view: ep.View) -> Array:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import evogym_physics as ep
-from evogym_search.controllers import SENSING, Controller, built_in, senses
+from evogym_search.controllers import LEARNED, SENSING, Controller, built_in, senses
 from evogym_search.controllers.mlp import GlobalMlp, SharedMlp
 from evogym_search.controllers.oscillator import Oscillator
 from evogym_search.controllers.reflexes import Reflexes
@@ -79,7 +79,7 @@ def _with_new_senses(params: Values, controller: Any, old_task: ep.Task) -> Valu
 
 
 def loses_senses(kind: Any, old_task: ep.Task | None, controller: Any) -> bool:
-    if old_task is None or built_in(kind) not in SENSING:
+    if old_task is None or built_in(kind) not in SENSING or built_in(kind) in LEARNED:
         return False
     return bool({*senses.name_task_senses(old_task)} - {*senses.name_task_senses(controller.task)})
 
@@ -130,6 +130,8 @@ def carried_over(
     if theirs is Oscillator and ours in (Stages, Reflexes):  # at zero, what these add does nothing
         blank = {name: np.zeros((count, *gene.shape), int) for name, gene in genes.items()}
         params, old_task = blank | params, None
+    elif ours in LEARNED and theirs in (Oscillator, *LEARNED):  # the network is not among the genes
+        params, old_task = {name: params[name] for name in genes if name in params}, None
     elif not is_same_kind(*kinds):
         old_name, new_name = (str(kind).replace(":", ".").rpartition(".")[2] for kind in kinds)
         raise MisfitError(f"they are {old_name}, not {new_name}")

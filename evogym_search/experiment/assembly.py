@@ -1,7 +1,7 @@
 """The parts of a search, built from its configuration before anything is compiled or written."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import Any
 
@@ -11,18 +11,27 @@ import numpy as np
 import evogym_physics as ep
 from evogym_search import trees
 from evogym_search.bodies import BodyEncoding, FixedBody
-from evogym_search.config import PACED_BUDGETS, Config
+from evogym_search.config import PACED_BUDGETS, Config, parse_schema
 from evogym_search.config.building import build_part, check_overrides
 from evogym_search.config.simulator import render_config
+from evogym_search.controllers.policies import LearnedPolicy
 from evogym_search.controllers.transfer import fits, is_same_kind
-from evogym_search.experiment.founders import Founder, settle_founders, start_from_robot
+from evogym_search.evaluation import MAX_SINK_DEPTH
+from evogym_search.experiment.founders import (
+    Founder,
+    founders_learned,
+    settle_founders,
+    start_from_robot,
+)
 from evogym_search.experiment.scoring import Scorer, build_scorer
 from evogym_search.experiment.tasks import body_grid, build_task
 from evogym_search.files.inputs import Inputs, Robot
 from evogym_search.files.population import Population
 from evogym_search.genes import Genes, Values
-from evogym_search.learners import Learner
+from evogym_search.learners import Arena, Learner
+from evogym_search.learners.settings import PpoSettings
 from evogym_search.strategies import Strategy
+from evogym_search.strategies.race import Race
 from evogym_search.strategies.space import GenomeSpace
 from evogym_search.strategies.tuner import Tuner
 from evogym_search.strategies.tuning import Polish
@@ -39,6 +48,9 @@ class Experiment:
     render: ep.RenderConfig | None = None
     learner: Learner | None = None
     founders: Sequence[Founder] = ()  # what became of the robots of `start_from`
+    race: Race | None = None  # takes the strategy's place, and only then do robots learn
+    blank_policy: Values = field(default_factory=dict)  # what one robot has before it learns
+    founders_learned: Values = field(default_factory=dict)  # if any of them has learned
 
     judge = property(lambda self: self.scorer)  # its released name
 
@@ -95,7 +107,8 @@ def _space(config: Config, inputs: Inputs, scorer: Scorer, robot: Robot | None) 
 
 def _strategy(config: Config, scorer: Scorer, space: GenomeSpace) -> Strategy:
     context: dict[str, Any] = {"space": space, "population": config.population}
-    strategy = build_part("strategy", config.strategy, **context, cases_change=scorer.cases_change)
+    context |= {"cases_change": scorer.cases_change, "body_budget": config.max_bodies}
+    strategy = build_part("strategy", config.strategy, **context)
     if not isinstance(strategy, Strategy):
         raise ep.InputError("strategy._target_ must be a subclass of evogym_search.Strategy.")
     check_overrides("strategy", strategy, Strategy, "ask", "tell", "save", "load")
@@ -108,6 +121,39 @@ def _strategy(config: Config, scorer: Scorer, space: GenomeSpace) -> Strategy:
     return strategy
 
 
+def _learner(config: Config, scorer: Scorer, space: GenomeSpace) -> Learner:
+    from evogym_search.learners.ppo import Ppo  # optax is slow to import
+
+    settings = parse_schema(PpoSettings, config.learner, prefix="learner.")
+    robots = config.race.bodies if config.race.share else config.population
+    arena = Arena(
+        scorer.task,
+        scorer.controller,
+        space.action_shape,
+        robots,
+        scorer.constants,
+        config.backend,
+        MAX_SINK_DEPTH if config.guard else None,
+        scorer.cut_connections,
+        scorer.case_bodies,
+        lambda bodies, params: scorer.evaluate(bodies, params, scorer.standard_cases()),
+    )
+    return Ppo(settings, arena)
+
+
+def _learning(config: Config, scorer: Scorer, space: GenomeSpace) -> dict[str, Any]:
+    """The fields of an Experiment that has a learner."""
+    if not config.learner:
+        return {}
+    learner, race, policy = _learner(config, scorer, space), None, scorer.controller
+    assert isinstance(policy, LearnedPolicy)
+    if config.race.share:
+        entrants = config.race.bodies if space.genes["body"] else 1
+        ranking: dict[str, Any] = {"alone": config.race.alone, "by_fitness": bool(config.fitness)}
+        race = Race(**ranking, space=space, population=entrants)
+    return {"learner": learner, "race": race, "blank_policy": policy.blank(space.action_shape)}
+
+
 def build_experiment(config: Config, inputs: Inputs) -> Experiment:
     """Call it in the run's precision."""
     render = render_config(config.render)
@@ -116,11 +162,16 @@ def build_experiment(config: Config, inputs: Inputs) -> Experiment:
     task, robot = build_task(config, inputs)
     scorer = build_scorer(config, inputs, task, robot)
     space = _space(config, inputs, scorer, robot)
+    learning = _learning(config, scorer, space)
     founders = settle_founders(config, inputs, space) if inputs.sources else []
+    if founders:
+        learning["founders_learned"] = founders_learned(config, inputs, space)
     polish, polisher = config.polish, None
     if polish.share > 0:
         samples = max(4, config.population // polish.bodies // 2 * 2)
         tuner = Tuner(space.genes["controller"], samples, polish.algorithm, polish.std, "polish")
         polisher = Polish(tuner, space=space, population=polish.bodies * samples)
     strategy = _strategy(config, scorer, space)
-    return Experiment(config, scorer, space, strategy, polisher, render, founders=founders)
+    return Experiment(
+        config, scorer, space, strategy, polisher, render, founders=founders, **learning
+    )

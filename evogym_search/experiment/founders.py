@@ -14,6 +14,8 @@ from evogym_search.bodies import CppnBody
 from evogym_search.bodies.encoding import VOXELS
 from evogym_search.config import Config
 from evogym_search.config.composing import compose
+from evogym_search.controllers import senses
+from evogym_search.controllers.policies import NETWORK_SETTINGS, LearnedPolicy
 from evogym_search.controllers.transfer import MisfitError, Move, carried_over, fits, loses_senses
 from evogym_search.files.inputs import Inputs, left_margin
 from evogym_search.files.population import Population
@@ -90,6 +92,36 @@ def start_from_robot(space: GenomeSpace, body: np.ndarray) -> None:
     space.founders = {"body": _body_genes(space, body[None], None), "controller": {}}
 
 
+def _learned(config: Config, space: GenomeSpace, source: Source) -> Values | str | None:
+    """The networks of its robots; or why they do not carry over; or None if they have none."""
+    robots, policy = source.robots, space.controller
+    if not (isinstance(policy, LearnedPolicy) and "log_std" in (robots.params or ())):
+        return None
+    assert robots.params is not None
+    theirs, blank = robots.controller or {}, policy.blank(space.action_shape)
+    if not config.inherit_controllers or (config.learner or {}).get("inherit") == "none":
+        return "it is not to be inherited"
+    if not is_same_kind(theirs.get("_target_"), config.controller["_target_"]):
+        return "it is of another kind"
+    if key := next(
+        (k for k in NETWORK_SETTINGS if theirs.get(k) != config.controller.get(k)), None
+    ):
+        return f"it has another controller.{key}"
+    sizes = {name: np.shape(robots.params.get(name))[1:] for name in blank}
+    old_senses = source.task and senses.name_task_senses(source.task)
+    if sizes != {name: values.shape for name, values in blank.items()} or (
+        old_senses and old_senses != senses.name_task_senses(policy.task)
+    ):
+        return "it was made for another grid or other senses"
+    is_for_one_body = not (policy.per_voxel or space.genes["body"])
+    if is_for_one_body and np.any(robots.params["trained_body"] != space.body.decode({})):
+        raise ep.InputError(
+            f"the policy in {source.path} is for another body than the given one. Give its own"
+            " body, or inherit_controllers=false; or train controller=voxel_policy, which fits any."
+        )
+    return {name: robots.params[name].astype(values.dtype) for name, values in blank.items()}
+
+
 def _controllers(
     config: Config, space: GenomeSpace, source: Source, move: Move
 ) -> tuple[Values | None, str]:
@@ -107,6 +139,8 @@ def _controllers(
         params = carried_over(robots.params, kinds, space.controller, wanted, move, old_task)
     except MisfitError as misfit:
         return None, f"afresh: {misfit}"
+    if isinstance(why := _learned(config, space, source), str):
+        return params, f"{KEPT}: less the network, since {why}"
     is_dulled = loses_senses(kinds[0], old_task, space.controller)
     return params, KEPT + ": less the senses that this task lacks" * is_dulled
 
@@ -165,6 +199,18 @@ def settle_founders(config: Config, inputs: Inputs, space: GenomeSpace) -> list[
             " Choose the same controller and settings, or leave start_from out."
         )
     return []
+
+
+def founders_learned(config: Config, inputs: Inputs, space: GenomeSpace) -> Values:
+    """For each founder, what it has learned, or blanks. Empty if that carries over for none."""
+    learned = [_learned(config, space, source) for source in inputs.sources]
+    if not any(isinstance(values, dict) for values in learned):
+        return {}
+    assert isinstance(space.controller, LearnedPolicy)
+    blank = space.controller.blank(space.action_shape)
+    counts = (len(source.robots.bodies) for source in inputs.sources)
+    pairs = zip(learned, counts, strict=True)
+    return trees.join(*(v if isinstance(v, dict) else trees.copies(blank, n) for v, n in pairs))
 
 
 def founders_text(founders: Sequence[Founder]) -> str:

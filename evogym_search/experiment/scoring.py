@@ -14,6 +14,7 @@ from evogym_search.config.building import build_part, check_overrides
 from evogym_search.config.simulator import physics_constants
 from evogym_search.controllers import Controller
 from evogym_search.controllers.base import LateStart
+from evogym_search.controllers.policies import LearnedPolicy
 from evogym_search.evaluation import (
     JITTER,
     Case,
@@ -207,5 +208,10 @@ def build_scorer(
         load_hook("fitness", config.fitness, "measures"),
         load_hook("cases.source", config.cases.source, "generation", "rng"),
     )
+    if controller is None and isinstance(scorer.controller, LearnedPolicy) and not config.learner:
+        raise ep.InputError(
+            "this controller is a network that nothing would train. In a search, give learner=ppo"
+            " or recipe=learn."
+        )
     scorer.cases(0)
     return scorer

@@ -89,6 +89,7 @@ class Logs:
     def __init__(self, folder: Path, generations: int, tensorboard: bool) -> None:
         self._folder = folder
         self._metrics, self._individuals = folder / names.METRICS, folder / names.INDIVIDUALS
+        self._learning = folder / names.LEARNING
         for path in self._existing():
             if generations == 0 or path.stat().st_size == 0:
                 path.unlink()
@@ -101,7 +102,9 @@ class Logs:
             self._board = SummaryWriter(str(folder / names.TENSORBOARD), purge_step=generations)
 
     def _existing(self) -> list[Path]:
-        return [path for path in (self._metrics, self._individuals) if path.exists()]
+        return [
+            path for path in (self._metrics, self._individuals, self._learning) if path.exists()
+        ]
 
     def add_generation(self, row: Columns) -> None:
         append_rows(self._metrics, {name: [value] for name, value in row.items()})
@@ -111,6 +114,9 @@ class Logs:
 
     def add_individuals(self, columns: Columns) -> None:
         append_rows(self._individuals, columns)
+
+    def add_learning(self, columns: Columns) -> None:
+        append_rows(self._learning, columns)
 
     def sync(self, tables: Mapping[str, Columns]) -> None:
         """Puts all rows on the disk, and writes each of a strategy's tables anew."""

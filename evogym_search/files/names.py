@@ -2,6 +2,7 @@
 
 CONFIG, INPUTS, CHECKPOINTS = "config.yaml", "inputs.npz", "checkpoints"
 METRICS, INDIVIDUALS, ELITES = "metrics.csv", "individuals.csv", "archive.csv"
+LEARNING, POPULATIONS = "learning.csv", "populations.csv"
 FRONT, FOUNDERS, KEPT = "front.csv", "founders.csv", "kept_controllers"
 CHAMPION, POPULATION, SUMMARY = "champion.npz", "population.npz", "summary.json"
 GIF, PLOT, TENSORBOARD = "champion.gif", "fitness.png", "tensorboard"

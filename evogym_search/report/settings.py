@@ -9,13 +9,14 @@ import yaml
 
 from evogym_physics import InputError
 from evogym_physics.storage import check_version, read_text
-from evogym_search.config import CONFIG_VERSION, Founders
+from evogym_search.config import CONFIG_VERSION, Founders, RaceChoice
 from evogym_search.files.tables import RESTORE
 
 Settings = dict[str, str]
 
 NULL = "null"
-_ADDED_LATER = {"founders": asdict(Founders())}  # a run that lacks these ran as their defaults do
+# A run that lacks these ran as their defaults do.
+_ADDED_LATER = {"founders": asdict(Founders()), "race": asdict(RaceChoice()), "learner": None}
 
 
 def _spelled(value: Any) -> str:

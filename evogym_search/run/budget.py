@@ -44,5 +44,11 @@ def are_shortcuts_over(config: Config, state: SearchState) -> bool:
     return config.shortcuts.share < 1 and _share_spent(config, state) >= config.shortcuts.share
 
 
+def learning_progress(config: Config, state: SearchState) -> float:
+    """The share that is spent of the race's budget, or the run's. Below 0 before the race."""
+    share = config.race.share or 1.0
+    return (_share_spent(config, state) - (1 - share)) / share
+
+
 def is_time_to_polish(config: Config, state: SearchState) -> bool:
     return config.polish.share > 0 and _share_spent(config, state) + config.polish.share >= 1

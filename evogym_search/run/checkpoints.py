@@ -25,7 +25,7 @@ def _strategy_state(experiment: Experiment) -> dict[str, Any]:
 
     def as_array(path: Any, leaf: Any) -> np.ndarray:
         with suppress(TypeError, ValueError):
-            if not (array := np.asarray(leaf)).dtype.hasobject:
+            if not (array := np.array(leaf)).dtype.hasobject:
                 return array
         raise InputError(
             f"the strategy's `save` gave what is no array at {jax.tree_util.keystr(path)}."
@@ -35,15 +35,31 @@ def _strategy_state(experiment: Experiment) -> dict[str, Any]:
     return jax.tree.map_with_path(as_array, saved, is_leaf=lambda node: type(node) in (list, tuple))
 
 
-def save_checkpoint(run: Path, experiment: Experiment, state: SearchState) -> None:
-    content = {
+def checkpoint_of(experiment: Experiment, state: SearchState) -> dict[str, Any]:
+    """All but the learner's state. Before its first `tell`, a strategy has none."""
+    return {
         "config": json.dumps(asdict(experiment.config)),
-        "state": vars(state),
-        "strategy": _strategy_state(experiment),
+        "state": dict(vars(state)),
+        "strategy": _strategy_state(experiment) if _was_told(experiment, state) else None,
         "polish": experiment.polisher and experiment.polisher.tuner.save(),
-        "learner": experiment.learner and experiment.learner.save(),
+        "race": experiment.race and experiment.race.save(),
     }
-    write_checkpoint(run, state.generations, content)
+
+
+def _was_told(experiment: Experiment, state: SearchState) -> bool:
+    """Whether the strategy is in use, and has had a generation."""
+    return state.generations > 0 and not (experiment.race and experiment.race.has_begun)
+
+
+def save_lesson(run: Path, experiment: Experiment, before: dict[str, Any], seconds: float) -> None:
+    """The checkpoint from `before` a generation, with the learner as it is so many seconds in."""
+    state = before["state"] | {"lesson_seconds": seconds}
+    learner = experiment.learner and experiment.learner.save()
+    write_checkpoint(run, state["generations"], before | {"state": state, "learner": learner})
+
+
+def save_checkpoint(run: Path, experiment: Experiment, state: SearchState) -> None:
+    save_lesson(run, experiment, checkpoint_of(experiment, state), 0.0)
 
 
 def _restore(path: Path, experiment: Experiment) -> SearchState:
@@ -59,7 +75,10 @@ def _restore(path: Path, experiment: Experiment) -> SearchState:
         )
     if any(settings[budget] != config[budget] for budget in BUDGETS):
         state.idle_generations = 0
-    experiment.strategy.load(saved.get("strategy", {}))
+    if experiment.race:
+        experiment.race.load(saved["race"])
+    if _was_told(experiment, state):
+        experiment.strategy.load(saved.get("strategy", {}))
     if experiment.polisher and settings["polish"] == config["polish"]:
         experiment.polisher.tuner.load(saved.get("polish"))
     if experiment.learner:

@@ -18,24 +18,16 @@ from evogym_search.run.state import SearchState, distinct
 from evogym_search.strategies.individuals import Individuals
 
 
-def confirm_leaders(
-    scorer: Scorer, state: SearchState, robots: Individuals | None, confirmed: Individuals | None
-) -> None:
-    """Where a fast search's leaders decide, ranks them by the standard episode in float64.
-
-    The leaders become the best of these `robots`, and of those already `confirmed`.
-    """
+def confirmed(scorer: Scorer, robots: Individuals | None) -> Individuals | None:
+    """Where a fast search's leaders decide: the best of these, by the standard episode in float64."""
     config = scorer.config
     if config.precision != "fast" or not config.leaders_decide:
-        return
-    count = max(config.champion.finalists, config.polish.bodies)
-    if robots := robots and robots.best(count):
-        params = robots.genomes["controller"]
-        exact = scorer.exact.evaluate(robots.bodies, params, scorer.standard_cases())
-        robots = robots._replace(objectives=exact.objectives, reward=exact.reward)
-        pool = confirmed.joined(robots) if confirmed else robots
-        confirmed = pool.best(pool.size)
-    state.leaders = confirmed and distinct(confirmed, count)
+        return robots
+    if (robots := robots and robots.best(config.leader_count)) is None:
+        return None
+    params = robots.genomes["controller"]
+    exact = scorer.exact.evaluate(robots.bodies, params, scorer.standard_cases())
+    return robots._replace(objectives=exact.objectives, reward=exact.reward).best(robots.size)
 
 
 def _finalists(scorer: Scorer, state: SearchState, members: Individuals | None) -> Individuals:

@@ -12,7 +12,10 @@ from evogym_search.evaluation import Evaluation
 from evogym_search.experiment.assembly import Experiment
 from evogym_search.experiment.seeds import Stream, generator
 from evogym_search.genes import Values
-from evogym_search.run.budget import are_shortcuts_over, is_time_to_polish
+from evogym_search.learners import Lesson
+from evogym_search.run.budget import are_shortcuts_over, is_time_to_polish, learning_progress
+from evogym_search.run.final import confirmed
+from evogym_search.run.learning import learned_members, with_inheritance
 from evogym_search.run.state import SearchState
 from evogym_search.strategies import Strategy
 from evogym_search.strategies.individuals import Candidates, Individuals
@@ -26,11 +29,17 @@ class Generation(NamedTuple):
     asked: Candidates
     scored: Individuals
     measures: Evaluation
-    phase: str  # search or polish
+    phase: str  # search, polish or race
+    lesson: Lesson | None
 
 
-def run_generation(experiment: Experiment, state: SearchState, evaluate: Evaluator) -> Generation:
-    """Ask, decode, learn, evaluate, tell, record."""
+def run_generation(
+    experiment: Experiment,
+    state: SearchState,
+    evaluate: Evaluator,
+    goes_on: Callable[[int, float], bool] = lambda steps, share: True,
+) -> Generation:
+    """Ask, decode, learn, evaluate, tell, record. `goes_on` is for the learner."""
     config, space, number = experiment.config, experiment.space, state.generations
     strategy, phase = _strategy_in_turn(experiment, state)
 
@@ -39,25 +48,55 @@ def run_generation(experiment: Experiment, state: SearchState, evaluate: Evaluat
     bodies = space.decode(asked.genomes)
     allowed = bodies * space.is_allowed(bodies)[:, None, None]  # an empty body is not simulated
 
-    params, learning_steps = asked.genomes["controller"], 0
-    if experiment.learner:
-        rng = generator(config.seed, Stream.LEARNING, number)
-        params, learning_steps = experiment.learner.learn(rng, allowed, params)
+    params, lesson = asked.genomes["controller"], None
+    if experiment.learner and experiment.race in (None, strategy):
+        rng, progress = (
+            generator(config.seed, Stream.LEARNING, number),
+            learning_progress(config, state),
+        )
+        params = with_inheritance(experiment, state, asked)
+        lesson = experiment.learner.learn(rng, allowed, params, max(progress, 0), goes_on)
+        params = lesson.params
 
-    in_full = are_shortcuts_over(config, state)
+    in_full = phase == "race" or are_shortcuts_over(config, state)
     measures = evaluate(number, allowed, params, in_full)._replace(bodies=bodies)
 
     scored = state.numbered(asked.genomes | {"controller": params}, measures)
-    strategy.tell(*jax.tree.map(np.copy, (scored, measures)))  # which it may then alter
+    told = scored if phase == "race" else _without_learning(scored, space)
+    strategy.tell(*jax.tree.map(np.copy, (told, measures)))  # which it may then alter
 
-    leader_count = max(config.champion.finalists, config.polish.bodies)
-    state.record(scored, measures, learning_steps, leader_count)
-    if phase == "search":
-        state.last = scored if strategy.members() is None else None
-    return Generation(asked, scored, measures, phase)
+    generation = Generation(asked, scored, measures, phase, lesson)
+    _record(experiment, state, strategy.members(), generation)
+    return generation
+
+
+def _without_learning(scored: Individuals, space: GenomeSpace) -> Individuals:
+    genes = space.controller_genes(scored.genomes["controller"])
+    return scored._replace(genomes=scored.genomes | {"controller": genes})
+
+
+def _record(
+    experiment: Experiment, state: SearchState, members: Individuals | None, ended: Generation
+) -> None:
+    _, scored, measures, phase, lesson = ended
+    if lesson:
+        if state.learned is None:  # those that led without learning are not to be compared
+            state.leaders = state.recent = state.last = None
+        state.learned = learned_members(members, scored, state.learned)
+    elif phase == "search":
+        state.last = scored if members is None else None
+        if experiment.race:
+            experiment.race.watch(scored)
+    state.rank(confirmed(experiment.scorer, scored), experiment.config.leader_count)
+    state.record(scored, measures, lesson.steps if lesson else 0)
 
 
 def _strategy_in_turn(experiment: Experiment, state: SearchState) -> tuple[Strategy, str]:
+    if race := experiment.race:
+        race.progress = learning_progress(experiment.config, state)
+        if race.has_begun or race.progress >= 0 or experiment.founders_learned:
+            race.progress = max(race.progress, 0)
+            return race, "race"
     polisher = experiment.polisher
     if polisher and state.leaders and is_time_to_polish(experiment.config, state):
         # When the cases change, the leaders of all time are mostly those with the luckiest draws.

@@ -12,8 +12,8 @@ from evogym_search.files.summary import INTERRUPTED
 from evogym_search.run import metrics
 from evogym_search.run.budget import budget_met, shares_used
 from evogym_search.run.checkpoints import save_checkpoint
-from evogym_search.run.final import confirm_leaders
 from evogym_search.run.generation import Evaluator, run_generation
+from evogym_search.run.learning import LessonInterruptedError, Supervisor
 from evogym_search.run.progress import Progress
 from evogym_search.run.state import SearchState
 
@@ -28,21 +28,30 @@ def search(
     """Runs until a budget is met or a stop is asked for, and says which."""
     config, strategy = experiment.config, experiment.strategy
     reason = budget_met(config, state)
-    clock_zero, saved_at = time.monotonic() - state.seconds, state.seconds
+    clock_zero, saved_at = time.monotonic() - state.seconds - state.lesson_seconds, state.seconds
+    state.lesson_seconds = 0.0
     forget_controllers(folder, state.individuals)
     with (
         closing(Logs(folder, state.generations, config.tensorboard)) as logs,
         closing(Progress(config)) as progress,
     ):
         while reason is None:
-            used, leaders = shares_used(config, state), state.leaders
-            asked, scored, measures, phase = run_generation(experiment, state, evaluate)
-            confirm_leaders(experiment.scorer, state, scored, leaders)
+            used = shares_used(config, state)
+            supervisor = Supervisor(
+                experiment, state, folder, logs, progress, must_stop, clock_zero
+            )
+            try:
+                ended = run_generation(experiment, state, evaluate, supervisor)
+            except LessonInterruptedError:
+                return INTERRUPTED
+            asked, scored, measures, phase, lesson = ended
             state.seconds = time.monotonic() - clock_zero
             is_idle = bool(used) and shares_used(config, state) == used
             state.idle_generations = (state.idle_generations + 1) * is_idle
             if config.log_individuals:
                 logs.add_individuals(metrics.individual_columns(asked, scored, measures))
+            if lesson and lesson.curve:
+                logs.add_learning(metrics.learning_columns(scored, lesson))
             keep_controllers(folder, scored, config.keep_controllers)
             row = metrics.generation_row(state, scored, measures, phase)
             logs.add_generation(row | {k: v for k, v in strategy.metrics().items() if k not in row})

@@ -1,4 +1,4 @@
-"""The rows of metrics.csv and individuals.csv."""
+"""The rows of metrics.csv, individuals.csv and learning.csv."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import numpy as np
 
 import evogym_physics as ep
 from evogym_search.evaluation import Evaluation
+from evogym_search.learners import Lesson
 from evogym_search.run.state import SearchState
 from evogym_search.strategies.individuals import Candidates, Individuals
 
@@ -64,3 +65,9 @@ def individual_columns(
         "steps": measures.steps,
         **others,
     }
+
+
+def learning_columns(scored: Individuals, lesson: Lesson) -> dict[str, Any]:
+    curve = dict(lesson.curve)
+    rows = curve.pop("row")
+    return {"id": scored.ids[rows], "generation": scored.generations[rows], **curve}

@@ -21,9 +21,10 @@ def write_robots(experiment: Experiment, state: SearchState, folder: Path) -> Ch
     """Returns None if no episode succeeded."""
     if state.leaders is None:
         return None
-    winner = choose_champion(experiment.scorer, state, experiment.strategy.members())
-    others = experiment.strategy.members() or state.last
-    others = state.leaders.joined(others)
+    learned = state.learned
+    living = learned.best(learned.size) if learned else experiment.strategy.members()
+    winner = choose_champion(experiment.scorer, state, living)
+    others = state.leaders.joined(learned or living or state.last)
     members = winner.joined(others.best(others.size))
     members = distinct(members, members.size)
     params, body_genes = members.genomes["controller"], members.genomes["body"]

@@ -24,11 +24,13 @@ class Progress:
             disable=not sys.stderr.isatty(),
         )
 
-    def show(self, state: SearchState) -> None:
-        text = f"generation {state.generations}, best reward {state.best_reward:.2f}"
-        text += self._pace(state)
+    def show(self, state: SearchState, learned: float = 0.0) -> None:
+        """`learned` is the share that is done of a lesson in the next generation."""
+        text, used = f"generation {state.generations}", self._used(state, learned)
+        text += f", best reward {state.best_reward:.2f}" * (not learned or bool(state.leaders))
+        text += f", learning {learned:.0%}" * bool(learned) + self._pace(state, used)
         if not self._bar.disable:
-            self._bar.n = min(1.0, max(shares_used(self._config, state).values(), default=0))
+            self._bar.n = min(1.0, max(used.values(), default=0))
             self._bar.set_description_str(text)
         elif state.seconds - self._last_line_at >= _SECONDS_BETWEEN_LINES:
             print(text, file=sys.stderr, flush=True)
@@ -37,9 +39,18 @@ class Progress:
     def close(self) -> None:
         self._bar.close()
 
-    def _pace(self, state: SearchState) -> str:
-        """Measured from the end of the first generation, which is mostly compilation."""
-        now = shares_used(self._config, state)
+    def _used(self, state: SearchState, learned: float) -> dict[str, float]:
+        """A lesson counts as that share of a generation of the usual size."""
+        config = self._config
+        used, robots = shares_used(config, state), config.population
+        robots = state.individuals / state.generations if state.generations else robots
+        for key, size in ("generations", 1), ("max_bodies", robots), ("max_episodes", robots):
+            if key in used:
+                used[key] += learned * min(size / getattr(config, key), 1 - used[key])
+        return used
+
+    def _pace(self, state: SearchState, now: dict[str, float]) -> str:
+        """Measured from the first time that it is shown, before which there is compilation."""
         self._first = self._first or (state.seconds, state.env_steps, now)
         first_seconds, first_steps, before = self._first
         seconds = state.seconds - first_seconds

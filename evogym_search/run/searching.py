@@ -19,7 +19,7 @@ from evogym_search.files.summary import is_finished, read_summary
 from evogym_search.run import hosts, identity, outputs
 from evogym_search.run.budget import budget_met
 from evogym_search.run.checkpoints import load_checkpoint
-from evogym_search.run.final import confirm_leaders
+from evogym_search.run.final import confirmed
 from evogym_search.run.loop import search
 from evogym_search.run.signals import stop_requests
 from evogym_search.run.state import SearchState
@@ -42,7 +42,7 @@ def _announcement(experiment: Experiment, state: SearchState, folder: Path) -> s
     backend, reason = experiment.scorer.backend
     parts = ", ".join(
         f"{g} {config.choices[g]}"
-        for g in ("recipe", "strategy", "controller")
+        for g in ("recipe", "strategy", "controller", "learner")
         if g in config.choices
     )
     budgets = [f"{key}={value}" for key in BUDGETS if (value := getattr(config, key)) is not None]
@@ -69,7 +69,7 @@ def _carry_on(experiment: Experiment, inputs: Inputs, folder: Path, caller: Call
             " Restore its checkpoints folder, or start a new run."
         )
     state, summary = state or SearchState(), read_summary(folder)
-    confirm_leaders(experiment.scorer, state, state.leaders, None)  # `resume` may add a target
+    state.leaders = confirmed(experiment.scorer, state.leaders)  # `resume` may add a target
     (folder / names.ERROR).unlink(missing_ok=True)
     is_current = is_finished(summary) and summary.get("generations") == state.generations
     if is_current and (reason := budget_met(config, state)):

@@ -1,6 +1,5 @@
 """All that a search carries from one generation to the next, besides the strategy's own state."""
 
-import hashlib
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -12,12 +11,7 @@ from evogym_search.evaluation import Evaluation
 from evogym_search.strategies.individuals import Individuals
 from evogym_search.strategies.space import Genomes
 
-_GROUPS = "leaders", "recent", "last"
-
-
-def _fingerprint(*arrays: np.ndarray) -> int:
-    data = b"".join(array.tobytes() for array in arrays)
-    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest())
+_GROUPS = "leaders", "recent", "last", "learned"
 
 
 def distinct(robots: Individuals, count: int) -> Individuals:
@@ -25,8 +19,8 @@ def distinct(robots: Individuals, count: int) -> Individuals:
     genes, seen, rows = trees.flatten(robots.genomes).values(), set[int](), []
     for row in range(robots.size):
         marks = {
-            _fingerprint(*(values[row] for values in genes)),
-            _fingerprint(robots.bodies[row], robots.fitness[row]),
+            trees.fingerprint(*(values[row] for values in genes)),
+            trees.fingerprint(robots.bodies[row], robots.fitness[row]),
         }
         if not marks & seen:
             rows.append(row)
@@ -46,7 +40,9 @@ class SearchState:
     leaders: Individuals | None = None  # the fittest few so far, the best first
     recent: Individuals | None = None  # the best of each of the latest generations
     last: Individuals | None = None  # the latest generation, if the strategy keeps no members
+    learned: Individuals | None = None  # its members and those, with what they have learned
     body_changed_at: int = 0  # the generation since which the first leader has had its body
+    lesson_seconds: float = 0.0  # that a generation which has not ended has taken
     idle_generations: int = 0  # in a row, that used none of any budget
     bodies_seen: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))  # sorted hashes
 
@@ -66,19 +62,17 @@ class SearchState:
             ids, born, genomes, measures.bodies, measures.objectives, measures.reward
         )
 
-    def record(
-        self, scored: Individuals, measures: Evaluation, learning_steps: int, leader_count: int
-    ) -> None:
+    def record(self, scored: Individuals, measures: Evaluation, learning_steps: int) -> None:
         is_simulated = measures.status != ep.Status.INVALID_BODY
-        self.note(scored, is_simulated, leader_count)
+        self._count_bodies(scored.bodies[is_simulated])
         self.generations += 1
         self.individuals += scored.size
         self.episodes += int(is_simulated.sum()) * len(measures.cases)
         self.env_steps += int(measures.steps.sum(dtype=np.int64)) + learning_steps
 
-    def note(self, scored: Individuals, is_simulated: np.ndarray, leader_count: int) -> None:
-        self._count_bodies(scored.bodies[is_simulated])
-        if (ranked := scored.best(scored.size)) is None:
+    def rank(self, scored: Individuals | None, leader_count: int) -> None:
+        """Lets robots of the generation in hand contend for the lead."""
+        if (ranked := scored and scored.best(scored.size)) is None:
             return
         before, contenders = self.leaders, distinct(ranked, leader_count)
         pool = contenders if before is None else before.joined(contenders)
@@ -89,7 +83,7 @@ class SearchState:
 
     def _count_bodies(self, bodies: np.ndarray) -> None:
         seen = self.bodies_seen
-        marks = np.unique(np.fromiter(map(_fingerprint, bodies.astype(np.int8)), np.uint64))
+        marks = np.unique(np.fromiter(map(trees.fingerprint, bodies.astype(np.int8)), np.uint64))
         places = np.searchsorted(seen, marks)
         is_new = places == np.searchsorted(seen, marks, side="right")
         self.bodies_seen = np.insert(seen, places[is_new], marks[is_new])
@@ -98,6 +92,7 @@ class SearchState:
     def restored(saved: dict[str, Any]) -> "SearchState":
         known: dict[str, Any] = {name: Individuals.restored(saved.get(name)) for name in _GROUPS}
         known |= {f.name: int(saved[f.name]) for f in fields(SearchState) if f.type is int}
+        known["lesson_seconds"] = float(saved.get("lesson_seconds", 0))
         return SearchState(
             **known, seconds=float(saved["seconds"]), bodies_seen=saved["bodies_seen"]
         )

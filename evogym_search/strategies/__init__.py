@@ -5,6 +5,7 @@ from evogym_search.strategies.continuous import Evosax
 from evogym_search.strategies.ga import GeneticAlgorithm
 from evogym_search.strategies.islands import Islands
 from evogym_search.strategies.map_elites import MapElites
+from evogym_search.strategies.paper_ga import PaperGa
 from evogym_search.strategies.pareto import Pareto
 from evogym_search.strategies.two_level import TwoLevel
 
@@ -13,6 +14,7 @@ __all__ = [
     "GeneticAlgorithm",
     "Islands",
     "MapElites",
+    "PaperGa",
     "Pareto",
     "RandomSearch",
     "Strategy",

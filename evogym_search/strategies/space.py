@@ -75,6 +75,10 @@ class GenomeSpace:
             "controller": genes.from_vectors(self.genes["controller"], controller),
         }
 
+    def controller_genes(self, params: genes.Values) -> genes.Values:
+        """Without what a learner has added."""
+        return {name: params[name] for name in self.genes["controller"]}
+
     def encode(self, bodies: np.ndarray, params: genes.Values) -> Genomes:
         """The genomes of (N, H, W) bodies with these controllers."""
         return {"body": self.body.encode(np.asarray(bodies)), "controller": params}

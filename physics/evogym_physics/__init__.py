@@ -12,6 +12,7 @@ from evogym_physics.build.dense import (
 )
 from evogym_physics.build.grid import GridData, precompute_grid
 from evogym_physics.build.instance import BuiltWorld, instantiate_world, jax_place_robot
+from evogym_physics.build.linked import corner_points
 from evogym_physics.build.render_info import RenderInfo, drawable_world
 from evogym_physics.build.template import (
     ObjectTemplate,
@@ -87,6 +88,7 @@ from evogym_physics.tasks.actions import from_cell_actions, to_cell_actions
 from evogym_physics.tasks.batch import Batch, make_batch
 from evogym_physics.tasks.catalogue import TASK_IDS, get_task
 from evogym_physics.tasks.checking import blank_view, check_task
+from evogym_physics.tasks.chunks import run_in_chunks
 from evogym_physics.tasks.definition import EndRule, Memory, Task
 from evogym_physics.tasks.env import Env, TaskState, make, render_info_of
 from evogym_physics.tasks.episode import EpisodeState, Status
@@ -209,6 +211,7 @@ __all__ = [
     "compute_forces",
     "compute_orientation",
     "constants",
+    "corner_points",
     "default_physics_constants",
     "draw",
     "drawable_world",
@@ -270,6 +273,7 @@ __all__ = [
     "rewards",
     "rk4_step",
     "robot_state",
+    "run_in_chunks",
     "sample_robot",
     "save_animation",
     "save_gif",

@@ -14,6 +14,7 @@ from evogym_physics.build.mesh import (
 )
 from evogym_physics.constants import CELL_SIZE
 from evogym_physics.types import BOTTOM, LEFT, RIGHT, TOP
+from evogym_physics.world.bodies import get_full_connectivity
 from evogym_physics.world.voxels import RIGID
 
 # Each corner's step in (row, column) from the cell's top left.
@@ -50,6 +51,17 @@ def _number_corners(neighbours: np.ndarray) -> np.ndarray:
                         break
             points += 1
     return corners
+
+
+def corner_points(body: np.ndarray, connections: np.ndarray | None = None) -> np.ndarray:
+    """(H, W, 4): the place of each cell's corners among EvoGym's points; 0 where it is empty.
+
+    Corners run anticlockwise from the bottom left.
+    """
+    links = get_full_connectivity(body) if connections is None else connections
+    points = np.zeros((*body.shape, 4), np.int32)
+    points[body != 0] = _number_corners(_neighbours(body, links))
+    return points
 
 
 def _number_springs(neighbours: np.ndarray) -> np.ndarray:

@@ -91,11 +91,12 @@ def run_in_chunks(
     rows: Any,
     shared: Any,
     size: int,
-    keep: Callable[[Any], Any],
+    keep: Callable[[Any], Any] = lambda result: result,
     order: np.ndarray | None = None,
 ) -> Any:
-    """`rows` are NumPy arrays, for which zeros must be cheap padding. `keep` trims each result.
+    """`function(rows, shared)`, jitted, on `size` rows at a time on each core or device.
 
+    `rows` are NumPy arrays, for which zeros must be cheap padding. `keep` trims each result.
     They are run in `order`, if one is given, and come back in their own.
     """
     devices, count = jax.local_devices(), len(jax.tree.leaves(rows)[0])

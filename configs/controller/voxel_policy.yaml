@@ -1,0 +1,7 @@
+defaults:
+  - body_policy
+  - _self_
+
+_target_: evogym_search.controllers.VoxelPolicy
+hidden: [32, 32]
+normalise: false  # what a cell's inputs are like depends on the body
