@@ -110,6 +110,7 @@ hydra:
         evogym-search report RUN_OR_SWEEP...            one HTML page; with --figures FOLDER, for a paper
         evogym-search evaluate RUN [task=ID]            held-out scores
         evogym-search export RUN                        the champion as EvoGym's files
+        evogym-search import-policy WEIGHTS OUTPUT      a Stable-Baselines3 policy as a champion
         evogym-search render RUN_OR_FILE [OUTPUT]       draw a champion, a robot or a world
         evogym-search train-controllers BODIES          a controller for each of many bodies
         evogym-search list                              the tasks

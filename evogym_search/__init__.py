@@ -1,9 +1,17 @@
 """Evolves voxel soft robots, body and controller together."""
 
-from evogym_search.api import evaluate_champion, load_individual, resume, search, train_controllers
+from evogym_search.api import (
+    evaluate_champion,
+    import_policy,
+    load_individual,
+    resume,
+    search,
+    train_controllers,
+)
 from evogym_search.bodies import BodyEncoding, CppnBody, DirectBody, FixedBody, LimbBody, LogitBody
 from evogym_search.compat import keep_old_paths
 from evogym_search.controllers import (
+    BodyPolicy,
     Controller,
     GlobalMlp,
     Knots,
@@ -11,6 +19,7 @@ from evogym_search.controllers import (
     Reflexes,
     SharedMlp,
     Stages,
+    VoxelPolicy,
     to_action,
 )
 from evogym_search.evaluation import Case, Evaluation, evaluate, jittered_cases
@@ -25,6 +34,7 @@ from evogym_search.strategies.space import GenomeSpace
 
 __all__ = [
     "BodyEncoding",
+    "BodyPolicy",
     "Candidates",
     "Case",
     "Champion",
@@ -48,9 +58,11 @@ __all__ = [
     "SharedMlp",
     "Stages",
     "Strategy",
+    "VoxelPolicy",
     "evaluate",
     "evaluate_champion",
     "export",
+    "import_policy",
     "jittered_cases",
     "load_champion",
     "load_individual",

@@ -4,6 +4,7 @@ Settings are keywords: `strategy="map_elites"` chooses, and `strategy__bins=4` o
 `cases={"starts": 4}` sets. A function or class defined at top level may stand for FILE.py:name.
 """
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from evogym_search.config.training import refuse_search_settings
 from evogym_search.files.champion import Champion, load_champion
 from evogym_search.files.individuals import find_individual
 from evogym_search.files.population import Population, as_bodies, load_population
-from evogym_search.run import rescoring, searching, training
+from evogym_search.run import importing, rescoring, searching, training
 from evogym_search.run.searching import Caller, Run
 
 
@@ -53,6 +54,17 @@ def load_individual(run: str | Path, id: int, *, trust_code: bool = False) -> Ch
     Its controller is run, so one of a user's own needs `trust_code`.
     """
     return rescoring.replay(Path(run), find_individual(Path(run), id), trust_code)
+
+
+def import_policy(weights: str | Path | Mapping[str, Any], /, **settings: Any) -> Champion:
+    """A Stable-Baselines3 MlpPolicy, scored and recorded as a champion. Nothing is unpickled.
+
+    Args:
+        weights: the policy's `state_dict()`, or an .npz of it. With VecNormalize, add `obs_mean`
+            and `obs_var`.
+        **settings: `robot` and `task`, and any other of `evogym-search import-policy`.
+    """
+    return importing.import_policy(weights, *split_choices(settings))
 
 
 def train_controllers(bodies: ArrayLike | str | Path, **settings: Any) -> Path:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 import evogym_physics as ep
 from evogym_search.checks import check_choice
-from evogym_search.controllers import Controller
+from evogym_search.controllers import BodyPolicy, Controller
 
 # Honest gaits sink 0.017 at most. A corner that falls through a surface sinks 0.05 or more, and is
 # then fired out, which a search finds in seconds.
@@ -156,6 +156,8 @@ def evaluate(
     needed = controller.genes((1, 1)) if isinstance(controller, Controller) else {}
     if isinstance(params, dict) and (missing := set(needed) - set(params)):
         raise ep.InputError(f"params lack {sorted(missing)}. Take them from this controller.")
+    if isinstance(controller, BodyPolicy) and isinstance(params, dict):
+        controller.check_bodies(params, np.asarray(bodies))
     options = {"key": key, "max_sink_depth": MAX_SINK_DEPTH if guard else None} | options
 
     def run(case: Case) -> Evaluation:

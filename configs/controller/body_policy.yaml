@@ -3,7 +3,7 @@ defaults:
   - oscillator  # the gait
   - _self_
 
-_target_: evogym_search.controllers.BodyPolicy
+_target_: evogym_search.BodyPolicy
 initial_frequency: 0.35
 repeat: 4
 hidden: [64, 64]

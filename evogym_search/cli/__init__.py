@@ -13,6 +13,7 @@ _COMMANDS = {
     "resume": ("running", "resume"),
     "evaluate": ("champions", "evaluate"),
     "export": ("champions", "export"),
+    "import-policy": ("champions", "import_policy"),
     "render": ("render", "render"),
     "report": ("report", "report"),
     "train-controllers": ("running", "train_controllers"),

@@ -101,9 +101,9 @@ def decide(xp: Any, settings: Any, params: Any, seen: Any, before: Any, step: An
 
 
 class Player:
-    """A function from an observation to an action. Call it once a step, and `reset` it with the env.
+    """A function from an observation to an action. Call it once a step.
 
-    It counts the steps, since it may hold an action for several, and may have a clock.
+    It counts the steps, for its clock and to hold actions, so `reset` it between episodes.
     """
 
     def __init__(self, arrays: dict[str, Any]) -> None:
@@ -154,13 +154,13 @@ def main() -> None:
     if (task := str(policy.arrays["task"])) not in gymnasium.registry:
         sys.exit(f"EvoGym has no task {task}. Use Player in an environment of your own.")
     env = gymnasium.make(task, body=body, connections=links)
-    observation, total = env.reset()[0], 0.0
-    for step in range(1, int(policy.arrays["max_steps"]) + 1):
+    observation, rewards = env.reset()[0], []
+    for _ in range(policy.arrays["max_steps"]):
         observation, reward, terminated, truncated, _ = env.step(policy(observation))
-        total += float(reward)
+        rewards.append(float(reward))
         if terminated or truncated:
             break
-    print(f"{task}: a reward of {total:.4f} in {step} steps")
+    print(f"{task}: a reward of {sum(rewards):.4f} in {len(rewards)} steps")
 
 
 if __name__ == "__main__":

@@ -39,8 +39,10 @@ class Seen(NamedTuple):
 
 
 class BlockLayout(NamedTuple):
-    angles: np.ndarray
-    scales: np.ndarray
+    """Tuples, since JAX remembers the precision in which it first met an array."""
+
+    angles: tuple[int, ...]
+    scales: tuple[float, ...]
     shape_at: int | None  # how many numbers come before the robot's shape, if the task shows it
 
 
@@ -53,7 +55,8 @@ def block_layout(task: ep.Task) -> BlockLayout:
         else:
             size = jax.eval_shape(lambda b=block: jnp.asarray(b(ep.blank_view(task)))).size
             scales += [0.0 if block in senses.ANGLES else senses.scale_of(block)] * size
-    return BlockLayout(np.flatnonzero(np.equal(scales, 0)), np.array(scales), shape_at)
+    angles = tuple(place for place, scale in enumerate(scales) if scale == 0)
+    return BlockLayout(angles, tuple(scales), shape_at)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,7 +149,8 @@ class LearnedPolicy(Oscillator):
             senses.padded_offsets(view),
             robot.positions[view.corners] - robot.centre,
             view.body,
-            *block_layout(task)[:2],
+            np.array(block_layout(task).angles, np.int32),
+            np.array(block_layout(task).scales),
             task.max_steps,
         )
 
@@ -163,6 +167,15 @@ class BodyPolicy(LearnedPolicy):
     """One network for one body, from all that it senses to every action."""
 
     per_voxel: ClassVar[bool] = False
+
+    def check_bodies(self, params: Values, bodies: np.ndarray) -> None:
+        """Refuses networks that were trained for other (N, H, W) bodies. An empty one has none."""
+        trained = np.asarray(params.get("trained_body", bodies))
+        if trained.shape != bodies.shape or np.any((trained != bodies)[bodies.any(axis=(1, 2))]):
+            raise ep.InputError(
+                "a BodyPolicy is for one body, and one of these is for another than the given one."
+                " Give its own body, or train controller=voxel_policy, which fits any."
+            )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,7 +16,14 @@ from evogym_search.config import Config
 from evogym_search.config.composing import compose
 from evogym_search.controllers import senses
 from evogym_search.controllers.policies import NETWORK_SETTINGS, LearnedPolicy
-from evogym_search.controllers.transfer import MisfitError, Move, carried_over, fits, loses_senses
+from evogym_search.controllers.transfer import (
+    MisfitError,
+    Move,
+    carried_over,
+    fits,
+    is_same_kind,
+    loses_senses,
+)
 from evogym_search.files.inputs import Inputs, left_margin
 from evogym_search.files.population import Population
 from evogym_search.files.sources import Source, padded

@@ -1,7 +1,7 @@
 """champion.npz: the best robot of a run, with all that is needed to replay it."""
 
 import json
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +11,16 @@ import numpy as np
 import evogym_physics as ep
 from evogym_search import trees
 from evogym_search.config import parse_config
+from evogym_search.controllers.player import Player
 from evogym_search.files import names
 from evogym_search.files.folder import missing_folder
 from evogym_search.files.npz import read_tree, write_tree
+from evogym_search.files.policies import player_arrays
 
 CHAMPION_VERSION = 1
 
 _AS_JSON = ("held_out", "controller", "constants", "config")
-_AS_GROUP = ("params", "task_memory")
+_AS_GROUP = ("params", "task_memory", "reading")
 
 
 @dataclass(frozen=True)
@@ -50,12 +52,21 @@ class Champion:
     backend: str
     precision: str
     config: dict[str, Any]  # the run's
+    reading: dict[str, np.ndarray] = field(default_factory=dict)  # of observations, by a policy
 
     def save(self, path: str | Path) -> None:
         documents = {name: getattr(self, name) for name in _AS_JSON}
         documents["world"] = self.world.to_json_dict()
         texts = {name: json.dumps(document) for name, document in documents.items()}
         write_tree(Path(path), vars(self) | texts, CHAMPION_VERSION)
+
+    def policy(self) -> Player:
+        """A learned controller as a function from EvoGym's observation to its action.
+
+        Call it once a step. It counts them, so `reset()` it whenever the environment is reset.
+        """
+        robot = self.body, self.connections, self.params
+        return Player(player_arrays(self.controller, self.reading, *robot))
 
     def scene(self) -> ep.EvoWorld:
         """The world with the robot in it, named "robot" as in EvoGym's tasks."""

@@ -104,20 +104,32 @@ def _groups(tree: Any) -> Iterator[dict[str, Any]]:
             yield from _groups(node)
 
 
-def _with_controllers(folder: Path, id_: int) -> Iterator[dict[str, Any]]:
+def _with_controllers(folder: Path, id_: int | None) -> Iterator[dict[str, Any]]:
+    """The groups that may hold that robot, or any."""
     if (folder / names.POPULATION).exists():
         robots = load_population(folder / names.POPULATION)
         genomes, unknown = {"controller": robots.params}, np.full(len(robots.bodies), -1)
         ids = stored_ids(robots)
         yield {"ids": ids, "generations": unknown, "bodies": robots.bodies, "genomes": genomes}
-    kept = [p for p in (folder / names.KEPT).glob(_KEPT_FILES) if p <= _kept_path(folder, id_)]
-    if kept:
-        yield from _groups(read_tree(max(kept), KEPT_VERSION))
+    kept = sorted((folder / names.KEPT).glob(_KEPT_FILES))
+    for path in kept if id_ is None else [p for p in kept if p <= _kept_path(folder, id_)][-1:]:
+        yield from _groups(read_tree(path, KEPT_VERSION))
     for path in newest_first(folder):
         try:
-            yield from _groups(read_tree(path, CHECKPOINT_VERSION))
+            saved = read_tree(path, CHECKPOINT_VERSION)
         except DamagedFileError:
             continue
+        # Once robots learn, a strategy holds their genes and not what they have learned.
+        yield from _groups(saved["state"] if "learned" in saved.get("state", ()) else saved)
+
+
+def kept_controllers(folder: Path) -> dict[int, Values]:
+    """By id."""
+    return {
+        int(id_): trees.take(group["genomes"]["controller"], place)
+        for group in _with_controllers(folder, None)
+        for place, id_ in enumerate(group["ids"])
+    }
 
 
 def check_id(id_: Any) -> None:

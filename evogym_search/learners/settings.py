@@ -69,7 +69,7 @@ class PpoSettings:
         rollout = self.envs * self.decisions
         if rollout > _MOST_DECISIONS:
             raise ep.InputError(
-                f"learner.envs × learner.decisions is {rollout:,}. Give {_MOST_DECISIONS:,} at most."
+                f"learner.envs × learner.decisions is {rollout:,}. Give up to {_MOST_DECISIONS:,}."
             )
         if rollout % self.minibatch:
             raise ep.InputError(

@@ -1,9 +1,10 @@
-"""What the page shows of one run: its champion, its best body over time, and its archive."""
+"""What the page shows of one run: its champion, its bodies, its archive and its learning."""
 
 import numpy as np
 
 from evogym_search.files.metrics import Metrics
 from evogym_search.report.archive_figure import archive_plot
+from evogym_search.report.learning_figure import MOST_CURVES, learning_plot
 from evogym_search.report.markup import Html, data_url, joined, savable_figure, tag
 from evogym_search.report.plots import evenly
 from evogym_search.report.runs import Run, State
@@ -73,6 +74,16 @@ def _archive(run: Run) -> Html:
     return tag("div.archive", figure, tag("p.note", note))
 
 
+def _learning(run: Run) -> Html:
+    if not (plot := learning_plot(run, _MAP_WIDTH)):
+        return Html()
+    note = "Learning curves: the mean return of the episodes in training, whose actions have noise."
+    if len(run.learning) > MOST_CURVES:
+        note += f" These are the best {MOST_CURVES} of {len(run.learning):,} bodies."
+    figure = savable_figure(plot.svg(), f"learning curves of {run.name}")
+    return tag("div.archive", figure, tag("p.note", note))
+
+
 def _champion(run: Run, gif: bytes | None) -> Html:
     if gif:
         picture = tag("img", src=data_url("image/gif", gif), alt=f"the champion of {run.name}")
@@ -90,5 +101,6 @@ def run_card(run: Run, gif: bytes | None, is_open: bool) -> Html:
         tag("summary", tag("b", run.name), facts, state),
         tag("div.card", _champion(run, gif), _history(run.metrics)),
         _archive(run),
+        _learning(run),
     ]
     return tag("details", joined(parts), **({"open": ""} if is_open else {}))

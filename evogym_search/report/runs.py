@@ -13,6 +13,7 @@ from evogym_physics.storage import read_start
 from evogym_search.files import names
 from evogym_search.files.elites import Archive, read_archive
 from evogym_search.files.folder import missing_folder, run_folders
+from evogym_search.files.learning import Curves, read_curves
 from evogym_search.files.metrics import Metrics, read_metrics
 from evogym_search.files.summary import INTERRUPTED
 from evogym_search.report.scores import Scores, read_summary, scores_so_far
@@ -41,6 +42,7 @@ class Run:
     scores: Scores = field(default_factory=Scores)
     has_current_summary: bool = False  # and so the champion's files are current too
     archive: Archive | None = None
+    learning: Curves = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
 
     @property
@@ -91,6 +93,7 @@ def read_run(folder: Path, name: str) -> Run:
     whole_rows = summary.generations if summary else 0
     run.metrics = run.read(names.METRICS, lambda path: read_metrics(path, whole_rows)) or {}
     run.archive = run.read(names.ELITES, read_archive)
+    run.learning = run.read(names.LEARNING, read_curves) or {}
     run.scores = scores_so_far(run.metrics)
     if summary and not run.scores.generations > summary.generations:
         if run.scores.generations != summary.generations > 0 and not run.problems:

@@ -12,6 +12,7 @@ from evogym_search.evaluation import REDUCERS
 from evogym_search.experiment.scoring import Scorer
 from evogym_search.experiment.seeds import Stream
 from evogym_search.files.champion import Champion
+from evogym_search.files.policies import reading_of
 from evogym_search.files.summary import finite
 from evogym_search.genes import Values
 from evogym_search.run.state import SearchState, distinct
@@ -19,7 +20,7 @@ from evogym_search.strategies.individuals import Individuals
 
 
 def confirmed(scorer: Scorer, robots: Individuals | None) -> Individuals | None:
-    """Where a fast search's leaders decide: the best of these, by the standard episode in float64."""
+    """Where a fast search's leaders decide: the best of these, by the exact standard episode."""
     config = scorer.config
     if config.precision != "fast" or not config.leaders_decide:
         return robots
@@ -126,4 +127,5 @@ def record_champion(
         backend=scorer.backend[0],
         precision=config.exact_precision,
         config=asdict(config) | {"run_dir": None},
+        reading=reading_of(scorer.controller),
     )

@@ -1,5 +1,6 @@
 """Which run a configuration describes, and how far a saved one may change."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,8 @@ from evogym_search.config import (
     first_difference,
     parse_config,
 )
-from evogym_search.config.composing import GROUPS
+from evogym_search.config.composing import GROUPS, compose
+from evogym_search.controllers import LEARNED, built_in
 from evogym_search.experiment.founders import loosen_recipe
 from evogym_search.files.folder import FolderInUseError
 from evogym_search.files.inputs import Inputs, read_inputs
@@ -23,9 +25,23 @@ from evogym_search.user_code import code_digest, own_imported_code, with_absolut
 _FOLDERS_SEARCHED = 3  # above a run, for Python files that moved with it
 
 
+def _prefer_the_recipes_policy(config: Config) -> None:
+    """A few tasks choose a controller over their recipe's. A recipe that learns needs its own."""
+    chosen = config.choices
+    if not config.learner or built_in(config.controller.get("_target_")) in LEARNED:
+        return
+    with suppress(ep.InputError):  # a recipe from the user's config folder is the user's own
+        recipe = compose([f"recipe={chosen.get('recipe')}"])
+        with_task = compose([f"{group}={chosen.get(group)}" for group in ("task", "recipe")])
+        if config.controller == with_task["controller"] and recipe.get("learner"):
+            config.controller = recipe["controller"]
+            chosen["controller"] = recipe["choices"]["controller"]
+
+
 def pinned(config: Config) -> tuple[Config, Inputs]:
     """With its paths, its precision and the contents of its files fixed."""
     files: set[str] = set()
+    _prefer_the_recipes_policy(config)
     config = parse_config(with_absolute_files(asdict(config), files))
     config.distributed = Distributed()
     for owner, key in (

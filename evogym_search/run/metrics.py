@@ -70,4 +70,9 @@ def individual_columns(
 def learning_columns(scored: Individuals, lesson: Lesson) -> dict[str, Any]:
     curve = dict(lesson.curve)
     rows = curve.pop("row")
-    return {"id": scored.ids[rows], "generation": scored.generations[rows], **curve}
+    return {
+        "id": scored.ids[rows],
+        "generation": scored.generations[rows],
+        **curve,
+        "body": scored.bodies[rows],
+    }

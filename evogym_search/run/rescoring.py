@@ -71,7 +71,7 @@ def entrant(folder: Path, individual: Individual) -> Entrant:
 
 def _check_trusted(config: Config, champion: Champion | Entrant) -> None:
     target = champion.controller.get("_target_")
-    has_objects = any(isinstance(value, dict | list) for value in champion.controller.values())
+    has_objects = any(isinstance(value, dict) for value in champion.controller.values())
     if config.task.file or not built_in(target) or has_objects:
         raise ep.InputError(
             "evaluating this robot would run the code that it names,"

@@ -2,6 +2,7 @@
 
 from evogym_search.strategies.base import RandomSearch, Strategy
 from evogym_search.strategies.continuous import Evosax
+from evogym_search.strategies.cppn_neat import CppnNeat
 from evogym_search.strategies.ga import GeneticAlgorithm
 from evogym_search.strategies.islands import Islands
 from evogym_search.strategies.map_elites import MapElites
@@ -10,6 +11,7 @@ from evogym_search.strategies.pareto import Pareto
 from evogym_search.strategies.two_level import TwoLevel
 
 __all__ = [
+    "CppnNeat",
     "Evosax",
     "GeneticAlgorithm",
     "Islands",

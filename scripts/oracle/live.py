@@ -21,15 +21,14 @@ from oracle.client import WORKER, Job, Result, write_job
 from oracle.interpreter import OracleError, evogym_python
 
 
-def _view(state: dict[str, Any], first: dict[str, Any], body: Any, step: Any, memory: Any) -> Any:
+def _view(state: dict[str, Any], first: dict[str, Any], cells: Any, step: Any, memory: Any) -> Any:
     def object_view(name: str) -> ObjectView:
         (positions, velocities), count = state[name], len(state[name][0])
         is_point, order = jnp.ones(count, bool), jnp.arange(count)
         return ObjectView(positions, velocities, first[name][0], is_point, order, ~is_point)
 
     terrain = TerrainPoints(None, state["terrain"][0])
-    corners = jnp.zeros((*body.shape, 4), int)
-    return ep.View(object_view("robot"), object_view("item"), terrain, step, memory, body, corners)
+    return ep.View(object_view("robot"), object_view("item"), terrain, step, memory, *cells)
 
 
 class _Driver:
@@ -40,6 +39,7 @@ class _Driver:
         if built_in(target) in (None, es.SharedMlp):  # EvoGym does not report contact
             raise ep.InputError(f"{target} cannot run inside EvoGym. Replay its actions instead.")
         self._task, self._body = ep.get_task(champion.task), champion.body
+        self._corners = ep.corner_points(champion.body, champion.connections)
         self._controller = build_controller(champion.controller, self._task)
         self._params = jax.tree.map(jnp.asarray, champion.params)
         self._respond = jax.jit(self._response)
@@ -53,7 +53,7 @@ class _Driver:
 
     def _response(self, state: Any, first: Any, carried: Any, step: Any) -> tuple[Any, Any, Any]:
         inner, memory = carried
-        view = _view(state, first, jnp.asarray(self._body), step, memory)
+        view = _view(state, first, (jnp.asarray(self._body), self._corners), step, memory)
         if self._task.memory is not None:
             updated = self._task.memory.update(view)
             memory = jax.tree.map(lambda new, old: jnp.where(step > 0, new, old), updated, memory)
