@@ -113,6 +113,7 @@ hydra:
         evogym-search import-policy WEIGHTS OUTPUT      a Stable-Baselines3 policy as a champion
         evogym-search render RUN_OR_FILE [OUTPUT]       draw a champion, a robot or a world
         evogym-search train-controllers BODIES          a controller for each of many bodies
+        evogym-search studio [FOLDER]                   draw, try and explore, in a browser
         evogym-search list                              the tasks
 
       == Choices (group=option) ==

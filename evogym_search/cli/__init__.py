@@ -17,6 +17,7 @@ _COMMANDS = {
     "render": ("render", "render"),
     "report": ("report", "report"),
     "train-controllers": ("running", "train_controllers"),
+    "studio": ("studio", "studio"),
     "list": ("listing", "list_tasks"),
 }
 
