@@ -2,25 +2,18 @@
 // holds one number for each of several worlds and brings its own versions of these functions.
 #pragma once
 
-#include <cmath>
-#include <type_traits>
-#include <utility>
-
-// For the small steps of a hot loop, whose vectors must stay in registers.
-#define EVOGYM_INLINE inline __attribute__((always_inline))
+#include "standard.h"
 
 namespace evogym {
 
 // What comparing two Reals gives.
 template <typename Real>
-using Truth = decltype(std::declval<Real>() < std::declval<Real>());
+using Truth = decltype(Real(0.f) < Real(0.f));
 
-template <typename Real, typename Result = Real>
-using IfPlain = std::enable_if_t<std::is_floating_point_v<Real>, Result>;
-
-using std::abs;
-using std::sqrt;
-using std::tanh;
+float plain_number(float*);
+double plain_number(double*);
+template <typename Real>
+using IfPlain = decltype(plain_number(static_cast<Real*>(nullptr)));
 
 EVOGYM_INLINE bool any(bool truth) { return truth; }
 template <typename Real>
@@ -39,7 +32,7 @@ EVOGYM_INLINE IfPlain<Real> max(Real a, Real b) {
 template <typename Real>
 EVOGYM_INLINE IfPlain<Real> mul_add(Real a, Real b, Real c) {
 #ifdef FP_FAST_FMA
-  return std::fma(a, b, c);
+  return fma(a, b, c);
 #else
   return a * b + c;
 #endif

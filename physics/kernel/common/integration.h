@@ -3,6 +3,7 @@
 #pragma once
 
 #include "arithmetic.h"
+#include "forces.h"
 #include "tables.h"
 
 namespace evogym {
@@ -20,6 +21,23 @@ struct TimeStep {
         velocity_per_glide(Real(2) / c.dt),
         glide_per_acceleration(glide_per_velocity * glide_per_velocity),
         drag_per_glide(-c.viscous_drag * velocity_per_glide) {}
+};
+
+// The whole force on one point at one stage, for any glide.
+template <typename Real>
+struct StageForce {
+  const ConstantsOf<Real>& constants;
+  const TimeStep<Real>& step;
+  Pair<Real> force;  // all that does not depend on the velocity
+  Real depth;        // below the floor plane
+
+  EVOGYM_INLINE Pair<Real> operator()(Pair<Real> glide) const {
+    const Pair<Real> sum = mul_add(step.drag_per_glide, glide, force);
+    const Truth<Real> is_below = depth > Real(0);
+    if (__builtin_expect(!any(is_below), true)) return sum;
+    const Pair<Real> velocity = step.velocity_per_glide * glide;
+    return select(is_below, sum + floor_force(constants, depth, velocity), sum);
+  }
 };
 
 // Where RK4's stages 3 and 4 have a point, from where it is. Stage 2 has it one glide on.
@@ -61,6 +79,16 @@ EVOGYM_INLINE Increments<Vector> euler_increments(TimeStep<Real> step, Vector gl
                                                   Vector acceleration) {
   const Vector gain = Real(2) * step.glide_per_acceleration * acceleration;
   return {Real(2) * (glide + gain), gain};
+}
+
+// Kahan's sum, for float32. A substep's move is so small that its rounding would be the largest
+// error by far. `rounding` is what the position has lost so far, which the next move makes good.
+template <typename Real>
+EVOGYM_INLINE void shift_carefully(Pair<Real>& position, Pair<Real>& rounding, Pair<Real> by,
+                                   Truth<Real> is_free) {
+  const Pair<Real> from = position, owed = by + rounding;
+  position = select(is_free, from + owed, from);
+  rounding = owed - (position - from);
 }
 
 }  // namespace evogym

@@ -2,8 +2,6 @@
 // Nothing is compacted: a row's index is its slot in the state, and so the same in every world.
 #pragma once
 
-#include <cstdint>
-
 #include "tables.h"
 
 namespace evogym {

@@ -5,8 +5,6 @@
 // wrong way for every robot: a bias. One step later, nothing is so finely balanced.
 #pragma once
 
-#include <cmath>
-
 #include "tables.h"
 
 namespace evogym {
@@ -35,7 +33,7 @@ class Lattice {
 
   // Of a cell's side or diagonal. Any other is taken as it is.
   double widen_length(float length) const {
-    const double square = rounded(cell_size_ * cell_size_), diagonal = std::sqrt(2 * square);
+    const double square = rounded(cell_size_ * cell_size_), diagonal = sqrt(2 * square);
     return length == float(cell_size_) ? cell_size_ : length == float(diagonal) ? diagonal : length;
   }
 
@@ -45,11 +43,11 @@ class Lattice {
   // Keeps a product from being fused with the sum that follows.
   static double rounded(volatile double product) { return product; }
 
-  double nearest_line(double x) const { return rounded(std::rint(x / cell_size_) * cell_size_); }
+  double nearest_line(double x) const { return rounded(rint(x / cell_size_) * cell_size_); }
 
   // A corner's rounding comes from its object's far end, which may be 10 or more further out.
   static bool is_last_bits(double offset, double line) {
-    return std::abs(offset) < 4e-7 * (10 + std::abs(line));
+    return abs(offset) < 4e-7 * (10 + abs(line));
   }
 
   double cell_size_;

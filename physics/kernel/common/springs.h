@@ -17,6 +17,33 @@ EVOGYM_INLINE Real limit_share(Real length, Real shortest, Real longest, Real ga
   return gain * (length - min(max(length, shortest), longest)) / length;
 }
 
+// The lengths that a limit allows, as multiples of the initial one.
+template <typename Real>
+class Band {
+ public:
+  EVOGYM_INLINE Band(Real strain, Real gain)
+      : shortest_(Real(1) - strain),
+        longest_(Real(1) + strain),
+        least_square_(max(shortest_, Real(0)) * shortest_),
+        most_square_(longest_ * longest_),
+        gain_(gain) {}
+
+  EVOGYM_INLINE Truth<Real> excludes(Real square) const {
+    return (square < least_square_) | (square > most_square_);
+  }
+  EVOGYM_INLINE Real share(Real square) const {
+    return limit_share(sqrt(square), shortest_, longest_, gain_);
+  }
+  // The same outside the band. The root and the division do not wait for each other.
+  EVOGYM_INLINE Real quick_share(Real square) const {
+    const Real limit = select(square < least_square_, shortest_, longest_);
+    return mul_add(-gain_ * limit * (Real(1) / square), sqrt(square), gain_);
+  }
+
+ private:
+  Real shortest_, longest_, least_square_, most_square_, gain_;
+};
+
 // A spring's pull on its near end: `tension` times `vector`, which leads to the far end.
 template <typename Real>
 struct Pull {
@@ -55,6 +82,26 @@ struct Spring {
     if (__builtin_expect(!any(is_large), true)) return {by_series, moved};
     return {select(is_large, stiffness - firmness / sqrt(Real(1) + q), by_series), moved};
   }
+};
+
+// The same in the plain form, for float64. A spring at rest pulls with exactly nothing.
+template <typename Real>
+struct PlainSpring {
+  Real stiffness, goal;
+  Real rest;
+
+  EVOGYM_INLINE Pull<Real> begin(Pair<Real> vector, Truth<Real> is_present, Real convergence) {
+    const Real length = sqrt(dot(vector, vector));
+    rest = rest_length(length, goal, convergence);
+    return {select(is_present, tension_at(length), Real(0)), vector};
+  }
+
+  EVOGYM_INLINE Pull<Real> after(Pair<Real> vector, Pair<Real> shift) const {
+    const Pair<Real> moved = vector + shift;
+    return {tension_at(sqrt(dot(moved, moved))), moved};
+  }
+
+  EVOGYM_INLINE Real tension_at(Real length) const { return stiffness * (length - rest) / length; }
 };
 
 }  // namespace evogym

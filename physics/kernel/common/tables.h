@@ -1,7 +1,7 @@
 // The arrays of one batch row, as KernelTables in plan.py lays them out.
 #pragma once
 
-#include <cstdint>
+#include "standard.h"
 
 namespace evogym {
 
@@ -98,6 +98,8 @@ struct Report {
 constexpr double kLargestCoordinate = 1e6;
 constexpr double kLargestCell = 10;
 
+#ifndef __CUDACC_RTC__
+
 // Thrown when the tables do not describe a world. The handler turns it into an error.
 struct BadInput {
   const char* message;
@@ -107,5 +109,7 @@ inline int checked_index(int64_t index, int64_t size, const char* message) {
   if (index < 0 || index >= size) throw BadInput{message};
   return static_cast<int>(index);
 }
+
+#endif
 
 }  // namespace evogym

@@ -92,7 +92,7 @@ class Call {
     record(w, {});
   }
 
- private:
+ protected:
   static constexpr const char* kBadState = "the state's arrays differ in shape";
   static constexpr const char* kBadGoals = "bad shape of goals";
   static constexpr const char* kBadForces = "bad shape of forces";
@@ -138,30 +138,39 @@ void on_all_threads(ffi::ThreadPool& pool, int64_t count, const Work& work) {
   if (failure) throw BadInput{failure};
 }
 
+// The signature of every handler: what it needs of XLA, the attributes, and the arrays.
+template <typename Context>
+auto bind_step() {
+  return ffi::Ffi::Bind()
+      .Ctx<Context>()
+      .template Attr<int64_t>("substeps")
+      .template Attr<bool>("uses_euler")
+      .template Attr<double>("cell_size")
+      .RemainingArgs()
+      .RemainingRets();
+}
+
+template <typename Work>
+ffi::Error refusing_bad_input(double cell_size, const Work& work) try {
+  if (!(cell_size > 1e-6 && cell_size < 1e6)) throw BadInput{"bad cell size"};
+  return work();
+} catch (const BadInput& error) {
+  return ffi::Error::InvalidArgument(std::string("evogym kernel: ") + error.message);
+}
+
 // Has `step` answer a call from XLA.
 template <ffi::DataType kType, void (*step)(Call<kType>&, ffi::ThreadPool&, Method, double)>
 XLA_FFI_Error* handle(XLA_FFI_CallFrame* frame) {
   const auto answer = [](ffi::ThreadPool pool, int64_t substeps, bool uses_euler, double cell_size,
                          ffi::RemainingArgs operands, ffi::RemainingRets results) {
-    try {
-      if (!(cell_size > 1e-6 && cell_size < 1e6)) throw BadInput{"bad cell size"};
+    return refusing_bad_input(cell_size, [&] {
       Call<kType> call(operands, results);
       step(call, pool, {substeps, uses_euler}, cell_size);
       return ffi::Error::Success();
-    } catch (const BadInput& error) {
-      return ffi::Error::InvalidArgument(std::string("evogym kernel: ") + error.message);
-    }
+    });
   };
   // Never freed: XLA may call it until the process ends.
-  static const auto* handler = ffi::Ffi::Bind()
-                                   .Ctx<ffi::ThreadPool>()
-                                   .Attr<int64_t>("substeps")
-                                   .template Attr<bool>("uses_euler")
-                                   .template Attr<double>("cell_size")
-                                   .RemainingArgs()
-                                   .RemainingRets()
-                                   .To(answer)
-                                   .release();
+  static const auto* handler = bind_step<ffi::ThreadPool>().To(answer).release();
   return handler->Call(frame);
 }
 

@@ -6,7 +6,7 @@
 #include <new>
 #include <type_traits>
 
-#include "exact/step.h"
+#include "common/tables.h"
 
 namespace evogym {
 
@@ -39,7 +39,9 @@ struct DirectWorld {
 
 enum Outcome { kStepped, kUnstable, kNonFinite, kFailed };  // as in direct.py
 
-inline Outcome step_directly(const DirectWorld& world) try {
+// A Stepper is as in exact/step.h.
+template <typename Stepper>
+Outcome step_directly(const DirectWorld& world) try {
   for (int64_t row = 0; row < world.driven.size; ++row) {
     const auto [spring, first, second] = world.driven[row];
     world.goals[spring] =

@@ -110,23 +110,40 @@ void step_in_lanes(Call<ffi::F32>& call, ffi::ThreadPool& pool, Method method, d
   });
 }
 
+// Of float32, float64 and fast: handlers that answer in place of this library's, or null.
+std::atomic<XLA_FFI_Handler*> stand_ins[3];
+
+XLA_FFI_Error* answer(XLA_FFI_CallFrame* frame, XLA_FFI_Handler* own, XLA_FFI_Handler* stand_in) {
+  return (stand_in ? stand_in : own)(frame);
+}
+
 }  // namespace
 }  // namespace evogym
 
 EVOGYM_EXPORT XLA_FFI_Error* evogym_step_float32(XLA_FFI_CallFrame* frame) {
-  return evogym::handle<xla::ffi::F32, evogym::step_exactly>(frame);
+  return evogym::answer(frame, evogym::handle<xla::ffi::F32, evogym::step_exactly>,
+                        evogym::stand_ins[0]);
 }
 
 EVOGYM_EXPORT XLA_FFI_Error* evogym_step_float64(XLA_FFI_CallFrame* frame) {
-  return evogym::handle<xla::ffi::F64, evogym::step_exactly>(frame);
+  return evogym::answer(frame, evogym::handle<xla::ffi::F64, evogym::step_exactly>,
+                        evogym::stand_ins[1]);
 }
 
 EVOGYM_EXPORT XLA_FFI_Error* evogym_step_fast(XLA_FFI_CallFrame* frame) {
-  return evogym::handle<xla::ffi::F32, evogym::step_in_lanes>(frame);
+  return evogym::answer(frame, evogym::handle<xla::ffi::F32, evogym::step_in_lanes>,
+                        evogym::stand_ins[2]);
+}
+
+// XLA keeps a target's first handler. Through this, another kernel runs in what is compiled
+// already.
+EVOGYM_EXPORT void evogym_hand_over(XLA_FFI_Handler* float32, XLA_FFI_Handler* float64,
+                                    XLA_FFI_Handler* fast) {
+  evogym::stand_ins[0] = float32, evogym::stand_ins[1] = float64, evogym::stand_ins[2] = fast;
 }
 
 EVOGYM_EXPORT int evogym_step_directly(const evogym::DirectWorld* world) {
-  return evogym::step_directly(*world);
+  return evogym::step_directly<evogym::Stepper>(*world);
 }
 
 // Takes what a library of lanes gives as `evogym_lane_kernel`, and says how many lanes it has.

@@ -1,28 +1,15 @@
 // Stages 2 and 3: the pull of springs, and RK4 or symplectic Euler.
 #pragma once
 
-#include "common/forces.h"
+#include <utility>
+
 #include "common/integration.h"
 #include "common/springs.h"
 #include "group.h"
 
 namespace evogym::fast {
 
-// Of one point at one stage, for any glide.
-struct Acceleration {
-  const ConstantsOf<Lanes>& constants;
-  const TimeStep<Lanes>& step;
-  Vector force;  // all that does not depend on the velocity
-  Lanes depth;   // below the floor plane
-
-  EVOGYM_INLINE Vector operator()(Vector glide) const {
-    const Vector sum = mul_add(step.drag_per_glide, glide, force);
-    const Mask is_below = depth > 0.f;
-    if (__builtin_expect(!any(is_below), true)) return sum;
-    const Vector velocity = step.velocity_per_glide * glide;
-    return select(is_below, sum + floor_force(constants, depth, velocity), sum);
-  }
-};
+using Acceleration = StageForce<Lanes>;  // every mass is 1
 
 EVOGYM_INLINE Lanes depth_of(const Point& point, const Group& group) {
   return -group.origin.y - point.position.y;
@@ -37,11 +24,8 @@ EVOGYM_INLINE void exchange(Pull<Lanes> pull, Vector& near_sum, Vector& far_sum)
   far_sum = far_sum - force;
 }
 
-// Kahan's sum. A substep's move is so small that its rounding would be the largest error by far.
 EVOGYM_INLINE void shift(Point& point, Vector by) {
-  const Vector from = point.position, owed = by + point.rounding;
-  point.position = select(point.is_free, from + owed, from);
-  point.rounding = owed - (point.position - from);
+  shift_carefully(point.position, point.rounding, by, point.is_free);
 }
 
 // Pinned points moved in the inner stages, as in EvoGym: only this last step skips them.

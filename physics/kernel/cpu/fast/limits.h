@@ -7,32 +7,6 @@
 
 namespace evogym::fast {
 
-// The lengths that a limit allows, as multiples of the initial one.
-class Band {
- public:
-  Band(Lanes strain, Lanes gain)
-      : shortest_(1.f - strain),
-        longest_(1.f + strain),
-        least_square_(max(shortest_, 0.f) * shortest_),
-        most_square_(longest_ * longest_),
-        gain_(gain) {}
-
-  EVOGYM_INLINE Mask excludes(Lanes square) const {
-    return (square < least_square_) | (square > most_square_);
-  }
-  EVOGYM_INLINE Lanes share(Lanes square) const {
-    return limit_share(sqrt(square), shortest_, longest_, gain_);
-  }
-  // The same outside the band. The root and the division do not wait for each other.
-  EVOGYM_INLINE Lanes quick_share(Lanes square) const {
-    const Lanes limit = select(square < least_square_, shortest_, longest_);
-    return mul_add(-gain_ * limit * (1.f / square), sqrt(square), gain_);
-  }
-
- private:
-  Lanes shortest_, longest_, least_square_, most_square_, gain_;
-};
-
 // All springs at once: a point moves only when the last of its springs has been measured.
 __attribute__((noinline)) inline void limit_lengths(Group& group) {
   const Band band(group.constants.length_limit_strain, group.constants.length_limit_gain);
