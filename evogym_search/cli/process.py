@@ -18,3 +18,11 @@ def keep_compilations() -> None:
     if os.access(folder, os.W_OK):
         jax.config.update("jax_compilation_cache_dir", str(folder))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+
+
+def share_gpus() -> None:
+    """This process, and those that it starts, take GPU memory as they need it.
+
+    Each would otherwise reserve 75% when JAX starts. JAX's own variable takes precedence.
+    """
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")

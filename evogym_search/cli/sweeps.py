@@ -16,7 +16,7 @@ from omegaconf import OmegaConf
 import evogym_physics as ep
 from evogym_search.cli import exits, outcome
 from evogym_search.cli.hydra_app import Settings, for_each_config
-from evogym_search.cli.process import keep_compilations
+from evogym_search.cli.process import keep_compilations, share_gpus
 from evogym_search.config import CHANGEABLE, Config, parse_config
 from evogym_search.config.composing import quoted
 from evogym_search.files import names
@@ -109,6 +109,7 @@ def _launch(folder: Path, record: dict[str, Any], is_resumed: bool) -> int:
         planned.extend(_config_of(job, record["changes"]) for job in jobs)
         save_record(home, record | {"jobs": len(planned)})
 
+    share_gpus()
     stop_file.unlink(missing_ok=True)
     started_in = record["folder"] if Path(record["folder"]).is_dir() else Path.cwd()
     arguments = [*record["arguments"], f"hydra.sweep.dir={quoted(str(home))}"]

@@ -11,16 +11,16 @@ PRECISIONS = ("auto", "fast", "float32", "float64")
 
 
 def choose_precision(precision: str = "auto") -> str:
-    """Resolves "auto": float64 on a CPU, where it costs little and equals EvoGym, else float32.
+    """Resolves "auto": float64, which equals EvoGym, on a CPU or a GPU, and else float32.
 
-    "fast" and "float32" both hold float32 arrays. On the CPU kernel only "fast" also computes in
-    float32, several worlds at a time.
+    "fast" and "float32" both hold float32 arrays. On the kernels only "fast" also computes in
+    float32.
     """
     refuse_if_forked()
     if precision not in PRECISIONS:
         raise InputError(f"unknown precision {precision!r}: use one of {', '.join(PRECISIONS)}")
     if precision == "auto":
-        return "float64" if jax.default_backend() == "cpu" else "float32"
+        return "float64" if jax.default_backend() in ("cpu", "gpu") else "float32"
     return precision
 
 

@@ -184,7 +184,13 @@ def find_touches(
 
 def add_at_points(totals: Array, points: Array, values: Array) -> Array:
     """Adds each value to its point's total, unless the point is STATIC."""
-    return totals.at[points].add(values, mode="drop", wrap_negative_indices=False)
+    if jax.default_backend() == "cpu":
+        return totals.at[points].add(values, mode="drop", wrap_negative_indices=False)
+    # Elsewhere a scatter adds in no fixed order, so each point gathers its own.
+    values = values.reshape(points.size, 1, *totals.shape[1:])
+    is_own = points.reshape(-1, 1) == np.arange(len(totals), dtype=np.int32)
+    is_own = jnp.expand_dims(is_own, range(2, values.ndim))
+    return totals + jnp.where(is_own, values, 0).sum(axis=0)
 
 
 def _pushes(touches: Touches, constants: PhysicsConstants) -> Vectors:

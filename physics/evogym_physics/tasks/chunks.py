@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from math import ceil
 from typing import Any
 
 import jax
@@ -23,11 +24,17 @@ Chunked = Callable[[Any, Any], Any]  # (rows, what they share) -> rows; it must 
 _AXIS = "robots"
 
 
-def default_size(stage: Stage) -> int:
-    """The fast kernel refills its lanes from the chunk as episodes end, so it has a larger one."""
-    if jax.default_backend() != "cpu":
-        return 1024
-    return 64 if stage.is_in_lanes else 16
+def default_size(stage: Stage, records_positions: bool) -> int:
+    """The fast kernel refills its lanes from the chunk as episodes end, so it has a larger one.
+
+    A GPU's kernel holds some 1,500 walkers at once, and skips the padding. Padding takes memory all
+    the same, and most where paths are recorded.
+    """
+    if jax.default_backend() == "cpu":
+        return 64 if stage.is_in_lanes else 16
+    if records_positions:
+        return 64
+    return 4096 if stage.backend == "native" else 1024
 
 
 def alike_together(bodies: np.ndarray) -> np.ndarray:
@@ -58,11 +65,19 @@ def _compiled(function: Chunked, mesh: Mesh | None) -> Chunked:
     )
 
 
-def _padded(rows: Any, chosen: np.ndarray, size: int) -> Any:
+def _slots(count: int, size: int, devices: int) -> np.ndarray:
+    """Where a block has its rows. Each device gets its share, however short the block."""
+    device, turn = np.divmod(np.arange(count), max(1, ceil(count / devices)))
+    return device * size + turn
+
+
+def _padded(rows: Any, chosen: np.ndarray, size: int, devices: int) -> Any:
     def pad(array: np.ndarray) -> np.ndarray:
-        chunk = array[chosen]
-        padding = np.zeros((size - len(chunk), *chunk.shape[1:]), chunk.dtype)
-        return np.concatenate([chunk, padding]) if len(padding) else chunk
+        if len(chosen) == size * devices:
+            return array[chosen]
+        block = np.zeros((size * devices, *array.shape[1:]), array.dtype)
+        block[_slots(len(chosen), size, devices)] = array[chosen]
+        return block
 
     return jax.tree.map(pad, rows)
 
@@ -106,9 +121,8 @@ def run_in_chunks(
     shared = jax.device_put(shared, mesh and NamedSharding(mesh, PartitionSpec()))
 
     def run(start: int) -> Any:
-        return jax.device_get(
-            keep(compiled(_padded(rows, order[start : start + block], block), shared))
-        )
+        padded = _padded(rows, order[start : start + block], size, len(devices))
+        return jax.device_get(keep(compiled(padded, shared)))
 
     starts = range(0, count, block)
     threads = min(len(starts), native.thread_count())
@@ -121,7 +135,8 @@ def run_in_chunks(
     def joined(*chunks: np.ndarray) -> np.ndarray:
         whole = np.empty((count, *chunks[0].shape[1:]), chunks[0].dtype)
         for start, chunk in zip(starts, chunks, strict=True):
-            whole[order[start : start + block]] = chunk[: count - start]
+            chosen = order[start : start + block]
+            whole[chosen] = chunk[_slots(len(chosen), size, len(devices))]
         return whole
 
     return jax.tree.map(joined, *results)

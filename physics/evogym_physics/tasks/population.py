@@ -122,7 +122,7 @@ def evaluate_policy(
             _Episodes(policy, record_positions),
             (bodies, params),
             (stage, as_key(key), Patience(np.int32(min(waits, steps)), float(gain))),
-            chunk_size or chunks.default_size(stage),
+            chunk_size or chunks.default_size(stage, record_positions),
             # Actions are recorded even if unwanted, so that asking for them changes no result.
             keep=lambda result: result if record_actions else result._replace(actions=None),
             order=chunks.alike_together(bodies) if stage.is_in_lanes else None,
@@ -142,8 +142,10 @@ def fast_is_faster(
     """
     constants = evogym_physics_constants() if constants is None else constants
     choice = get_task(task).choose_backend(backend, constants, precision="fast")
+    if jax.default_backend() != "cpu":
+        return True
     kernel = native.load_lane_kernel() if choice.name == "native" else None
-    return kernel.beats_exact(episodes) if kernel else jax.default_backend() != "cpu"
+    return kernel is not None and kernel.beats_exact(episodes)
 
 
 @dataclass(frozen=True)

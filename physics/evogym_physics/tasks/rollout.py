@@ -1,5 +1,6 @@
 """A whole episode under a policy, as one traceable function."""
 
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
@@ -72,6 +73,11 @@ def _energy(actions: Array, cell_types: Array, steps: Array) -> Array:
     return jnp.where(counts, strokes, 0).sum()
 
 
+def _whole_products() -> AbstractContextManager[None]:
+    """A GPU would round a network's float32 products to TF32, and each model of GPU differently."""
+    return jax.default_matmul_precision("highest")
+
+
 def run_episode(
     member: Member,
     params: Any,
@@ -88,7 +94,8 @@ def run_episode(
 
     def act(carry: _Carry) -> tuple[Any, Array]:
         view = member.view(carry.state)
-        policy_state, actions = policy.act(params, carry.policy_state, view, carry.step)
+        with _whole_products():
+            policy_state, actions = policy.act(params, carry.policy_state, view, carry.step)
         return policy_state, jnp.clip(actions.astype(real), LOWEST_ACTION, HIGHEST_ACTION)
 
     def hold(carry: _Carry) -> tuple[Any, Array]:
@@ -114,8 +121,9 @@ def run_episode(
         totals = reward, goal, deadline, carry.steps_in_contact + touched
         return _Carry(step, state, policy_state, *totals, recorded, positions)
 
-    policy_state, first_step = policy.start(params), jnp.int32(0)
-    action_shape = jnp.shape(policy.act(params, policy_state, first_view, first_step)[1])
+    with _whole_products():
+        policy_state, first_step = policy.start(params), jnp.int32(0)
+        action_shape = jnp.shape(policy.act(params, policy_state, first_view, first_step)[1])
     grid_shape = first_view.body.shape
     if action_shape not in (grid_shape, (*grid_shape, 2)):
         raise InputError(
