@@ -1,8 +1,9 @@
 """Builds the kernel with AddressSanitizer and UBSan, and runs it on random and broken worlds.
 
-Needs Linux, CMake and GCC. Each library, exact and fast, runs every task and some random terrain:
-as built, from positions that are NaN, infinite or huge, and with tables that are corrupted. A
-finding, a hang, or a bad index that gives no error ends the script with a status other than 0.
+Needs Linux, CMake and GCC. Each library (exact, fast, and the CUDA kernel's source) runs every task
+and some random terrain: as built, from positions that are NaN, infinite or huge, and with tables
+that are corrupted. A finding, a hang, or a bad index that gives no error ends the script with a
+status other than 0.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -27,7 +29,7 @@ import evogym_physics.engine
 from evogym_physics.build.instance import assemble
 from evogym_physics.engine.backend import prepare, unprepared_plan
 from evogym_physics.engine.batching import pick
-from evogym_physics.engine.native import load_kernel, load_lane_kernel
+from evogym_physics.engine.native import load_kernel, load_lane_kernel, running_team
 from evogym_physics.engine.plan import KernelTables, Plan, SlotTables
 from evogym_physics.tasks import episode
 from oracle.workload import positive
@@ -37,6 +39,7 @@ _FLAGS = (
     "-O1 -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
     " -D_GLIBCXX_ASSERTIONS -D_GLIBCXX_SANITIZE_VECTOR"
 )
+_KERNELS = "auto", "avx2", "portable", "team"  # as EVOGYM_KERNEL names them
 _SECONDS_A_WORLD = 60  # longer is a hang
 
 _BLOWN_UP = np.nan, np.inf, -np.inf, 1e7, -1e30
@@ -174,9 +177,9 @@ def exercise_together(plans: list[Plan], rng: np.random.Generator) -> Iterator[s
 
 def run_worlds(options: argparse.Namespace) -> None:
     """In the process that has the sanitizers loaded."""
-    evogym_physics.engine.__path__.insert(0, options.libraries)
     lanes = load_lane_kernel()
-    names = f"kernel_{load_kernel()}", f"lanes_{lanes and lanes.name}"
+    names = [f"kernel_{load_kernel()}", f"lanes_{lanes and lanes.name}"]
+    names = ["team"] if load_kernel() == "team" else names
     if not all(
         f"{options.libraries}/{name}" in Path("/proc/self/maps").read_text() for name in names
     ):
@@ -198,9 +201,10 @@ def run_worlds(options: argparse.Namespace) -> None:
     print(f"{' and '.join(names)}: no findings in {len(tasks) * options.bodies} worlds ({counts})")
 
 
-def build(folder: str) -> None:
+def build(folder: str, kernels: list[str]) -> None:
+    making = "--build", folder, "-j2", "--target", "team" if kernels == ["team"] else "all"
     settings = f"-DCMAKE_CXX_FLAGS={_FLAGS}", f"-DPython_EXECUTABLE={sys.executable}"
-    for arguments in (("-S", str(_SOURCE), "-B", folder, *settings), ("--build", folder, "-j2")):
+    for arguments in (("-S", str(_SOURCE), "-B", folder, *settings), making):
         subprocess.run(["cmake", *arguments], check=True, stdout=subprocess.DEVNULL)
 
 
@@ -233,23 +237,26 @@ def main() -> int:
     )
     add("--random", type=positive, default=8, help="how many random terrains")
     add("--bodies", type=positive, default=3, help="on each task and terrain")
+    add("--kernels", nargs="+", default=_KERNELS, choices=_KERNELS)
     add("--seed", type=int, default=0)
     add("--libraries", help=argparse.SUPPRESS)  # set for the sanitized process
     options = parser.parse_args()
     if options.libraries:
-        run_worlds(options)
+        evogym_physics.engine.__path__.insert(0, options.libraries)
+        with running_team(options.seed + 1) if load_kernel() == "team" else nullcontext():
+            run_worlds(options)
         return 0
     if platform.system() != "Linux":
         parser.error("this runs on Linux only")
     with tempfile.TemporaryDirectory(prefix="sanitized-kernel-") as name:
         folder = str(Path(name).resolve())
         try:
-            build(folder)
+            build(folder, options.kernels)
         except (OSError, subprocess.CalledProcessError) as error:
             print(f"error: cannot build the kernel: {error}", file=sys.stderr)
             return 2
         command = [sys.executable, __file__, *sys.argv[1:], "--libraries", folder]
-        for kernel in ("auto", "avx2", "portable"):
+        for kernel in options.kernels:
             variables = os.environ | sanitizer_variables() | {"EVOGYM_KERNEL": kernel}
             if subprocess.run(command, env=variables).returncode:
                 return 1

@@ -30,7 +30,7 @@ if __name__ == "__main__":
     if code := check_page():
         sys.exit(code)
     kernel = environment.CHECKOUT / "physics/kernel"
-    sources = [*kernel.rglob("*.h"), *kernel.rglob("*.cc")]
+    sources = [*kernel.rglob("*.h"), *kernel.rglob("*.c[cu]")]
     for command in (
         ("ruff", "check"),
         ("ruff", "format", "--check"),
@@ -38,6 +38,7 @@ if __name__ == "__main__":
         ("lint-imports",),
         ("clang-format", "--dry-run", "--Werror", *map(str, sources)),
         ("mkdocs", "build", "--strict"),
+        ("python", "scripts/compile_for_gpu.py", "--quick"),
         ("pytest", *_PARALLEL, *sys.argv[1:]),
     ):
         if code := environment.run_program(*command, folder=environment.CHECKOUT):

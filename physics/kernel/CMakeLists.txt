@@ -44,10 +44,22 @@ function(add_lanes name)
   add_module(lanes_${name} cpu/fast/step.cc -ffp-contract=off ${ARGN})
 endfunction()
 
+# The CUDA kernel's launcher, and its source run on the CPU. Neither needs a CUDA toolkit. The
+# source is installed beside them, for NVRTC.
+function(add_team)
+  add_module(team cuda/host/handler.cc -O1 -ffp-contract=off -fno-strict-aliasing ${ARGN})
+  target_include_directories(team SYSTEM PRIVATE "${JAXLIB_DIR}/include")
+  target_link_libraries(team PRIVATE Threads::Threads)
+  install(DIRECTORY common cuda DESTINATION evogym_physics/engine/team_source PATTERN host EXCLUDE)
+endfunction()
+
 add_kernel(portable)
 add_lanes(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
   add_kernel(avx2 -mavx2 -mfma)
   add_lanes(avx2 -mavx2 -mfma)
   add_lanes(avx512 -mavx512f -mavx512dq -mfma)
+  add_team(-mfma)
+else()
+  add_team()
 endif()

@@ -11,8 +11,11 @@ from jax.typing import ArrayLike
 
 from evogym_physics.constants import PHYSICS_UPDATES_PER_STEP, PhysicsConstants, check_constants
 from evogym_physics.engine import jax_backend, kernel_tables, native
-from evogym_physics.engine.plan import JaxTables, Plan
+from evogym_physics.engine.gpu import kernels, self_check
+from evogym_physics.engine.libraries import PRECISIONS, asked_kernel
+from evogym_physics.engine.plan import JaxTables, Plan, unprepared_plan
 from evogym_physics.errors import InputError
+from evogym_physics.precision import precision_in_force
 from evogym_physics.types import (
     CollisionData,
     Motion,
@@ -54,6 +57,23 @@ def jax_only_option(
     return None
 
 
+def _choose_on_gpu(backend: str, precision: str) -> BackendChoice:
+    native.load_lane_kernel()  # the CPU's kernels too, for work that is put on the CPU
+    is_usable, reason = False, "EVOGYM_KERNEL turns it off"
+    if asked_kernel() != "none":
+        precision = precision if precision in PRECISIONS else precision_in_force()
+        is_usable, reason = self_check.verdict_on(precision)
+    if is_usable:
+        return BackendChoice("native", reason)
+    if backend == "native":
+        raise InputError(
+            f"the CUDA kernel cannot be used, since {reason}."
+            " Use backend=jax, or set JAX_PLATFORMS=cpu."
+        )
+    _say_once(f"The CUDA kernel cannot be used, since {reason}. This runs on the JAX backend.")
+    return BackendChoice("jax", f"the CUDA kernel cannot be used, since {reason}")
+
+
 def choose_backend(
     backend: str = "auto",
     constants: PhysicsConstants | None = None,
@@ -61,9 +81,10 @@ def choose_backend(
     *,
     precision: str = "auto",
 ) -> BackendChoice:
-    """Resolves "auto": the kernel on a CPU, if it is built and has the options; else JAX.
+    """Resolves "auto": a kernel, if it is built and has the options; else JAX.
 
-    The precision "fast" has a kernel of its own. On the JAX backend it is plain float32.
+    The precision "fast" has a kernel of its own. On the JAX backend it is plain float32. On a GPU
+    the first call for a precision compiles its kernel, and checks it against the JAX backend.
     """
     if backend not in BACKENDS:
         raise InputError(f"unknown backend {backend!r}: use one of {', '.join(BACKENDS)}")
@@ -76,13 +97,17 @@ def choose_backend(
             raise InputError(f"the native backend has no {option}: use backend=jax or backend=auto")
         _say_once(f"The C++ kernel has no {option}, so this runs on the much slower JAX backend.")
         return BackendChoice("jax", f"the kernel has no {option}")
+    if kernels.is_on_gpu():
+        return _choose_on_gpu(backend, precision)
     if (platform := jax.default_backend()) != "cpu":
         if backend == "native":
             raise InputError(
-                f"the native backend runs on CPUs, and JAX is using {platform}:"
+                f"the native backend runs on CPUs and CUDA GPUs, and JAX is using {platform}:"
                 " use backend=jax, or set JAX_PLATFORMS=cpu"
             )
         return BackendChoice("jax", f"the device is a {platform}")
+    if native.load_kernel() == "team":
+        return BackendChoice("native", "the team kernel, on the CPU")
     if precision == "fast":
         if lanes := native.load_lane_kernel():
             return BackendChoice(
@@ -110,31 +135,15 @@ def make_plan(
 ) -> Plan:
     """Prepares a world for `step`, once an episode. Without cells, terrain is skipped too."""
     plan = unprepared_plan(state, topology, constants, collision_data, static_collider_data)
-    return prepare(plan, choose_backend(backend, constants, plan.terrain).name)
-
-
-def unprepared_plan(
-    state: SimState,
-    topology: SpringTopology,
-    constants: PhysicsConstants,
-    cells: CollisionData | None,
-    terrain: StaticColliderData | None,
-) -> Plan:
-    terrain = None if cells is None else terrain
-    # NumPy tables cannot be indexed by traced indices.
-    state, topology, cells, terrain = jax.tree.map(jnp.asarray, (state, topology, cells, terrain))
-    real = state.positions.dtype
-    constants = jax.tree.map(lambda value: jnp.asarray(value, real), check_constants(constants))
-    return Plan(state, topology, constants, cells, terrain, None)
+    precision = plan.state.positions.dtype.name
+    return prepare(plan, choose_backend(backend, constants, plan.terrain, precision=precision).name)
 
 
 def prepare(plan: Plan, backend: str, precision: str = "auto") -> Plan:
     """For a backend that `choose_backend` gave for this precision."""
     if backend == "jax":
         return jax_backend.prepare(plan)
-    if precision == "fast":
-        return plan._replace(prepared=kernel_tables.for_fast_kernel(plan))
-    return plan._replace(prepared=kernel_tables.for_exact_kernel(plan))
+    return plan._replace(prepared=kernel_tables.for_precision(plan, precision))
 
 
 def step(

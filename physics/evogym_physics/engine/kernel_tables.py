@@ -152,3 +152,8 @@ def for_fast_kernel(plan: Plan) -> SlotTables:
         cell_rows,
         *_terrain(plan, _cells_at_corners),
     )
+
+
+def for_precision(plan: Plan, precision: str) -> KernelTables | SlotTables:
+    """The team kernel reads either."""
+    return for_fast_kernel(plan) if precision == "fast" else for_exact_kernel(plan)

@@ -1,13 +1,12 @@
-"""A control step in the C++ kernel, behind jax.ffi."""
+"""A control step in a kernel, on a CPU or a GPU, behind jax.ffi."""
 
 import ctypes
-import logging
 import os
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from math import ceil
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
@@ -15,29 +14,19 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-import evogym_physics.engine
-from evogym_physics.constants import CELL_SIZE, SYMPLECTIC_EULER
+from evogym_physics.constants import CELL_SIZE, PHYSICS_UPDATES_PER_STEP, SYMPLECTIC_EULER
 from evogym_physics.engine import jax_backend
+from evogym_physics.engine.gpu.kernels import scratch_for
+from evogym_physics.engine.gpu.library import team_library
+from evogym_physics.engine.libraries import PRECISIONS, asked_kernel, open_library
 from evogym_physics.engine.plan import KernelTables, Plan, SlotTables
 from evogym_physics.errors import InputError
 from evogym_physics.types import Motion, StepReport
 
 _INSTRUCTION_SETS = ("portable", "avx2", "avx512")  # each processor level runs one more
-_KERNEL_CHOICES = ("auto", "avx2", "portable", "none")
 
 # By the number of lanes: how many different walkers the exact kernel steps in the time of a group.
 _GROUP_COSTS = {4: 3.7, 8: 5.6, 16: 7.5}
-
-
-def _open_library(name: str) -> ctypes.CDLL | None:
-    # An editable install keeps compiled files apart from the source, on the package's path.
-    for folder in evogym_physics.engine.__path__:
-        for path in Path(folder).glob(f"{name}.*"):
-            try:
-                return ctypes.CDLL(str(path))
-            except OSError as error:
-                logging.getLogger("evogym_physics").warning("Cannot load %s: %s", path, error)
-    return None
 
 
 def thread_count() -> int:
@@ -67,10 +56,8 @@ class LaneKernel(NamedTuple):
 
 @cache
 def _usable_sets() -> tuple[str, ...]:
-    choice = os.environ.get("EVOGYM_KERNEL") or "auto"
-    if choice not in _KERNEL_CHOICES:
-        raise InputError(f"EVOGYM_KERNEL is {choice!r}: use one of {', '.join(_KERNEL_CHOICES)}")
-    if choice == "none" or (portable := _open_library("kernel_portable")) is None:
+    choice = asked_kernel()
+    if choice == "none" or (portable := open_library("kernel_portable")) is None:
         return ()
     names = _INSTRUCTION_SETS[: portable.evogym_processor_level() + 1]
     return names[: names.index(choice) + 1] if choice in names else names
@@ -78,16 +65,37 @@ def _usable_sets() -> tuple[str, ...]:
 
 def _widest(kind: str) -> _Kernel | None:
     for name in reversed(_usable_sets()):
-        if library := _open_library(f"{kind}_{name}"):
+        if library := open_library(f"{kind}_{name}"):
             return _Kernel(name, library)
     return None
+
+
+_team: ctypes.CDLL | None = None  # its library, while it answers in place of the CPU's kernels
+
+
+def _hand_over(kernel: _Kernel, team: ctypes.CDLL | None) -> None:
+    global _team
+    if team:
+        team.evogym_limit_threads(ctypes.c_int64(thread_count()))
+    kernel.library.evogym_hand_over(*(team and team[f"evogym_step_{name}"] for name in PRECISIONS))
+    _team = team
+
+
+def _team_for_cpu() -> ctypes.CDLL | None:
+    """On x86 it is built with fused multiply-add, to round as a GPU does."""
+    lacks_fma = platform.machine() in ("x86_64", "AMD64") and "avx2" not in _usable_sets()
+    return None if lacks_fma else team_library()
 
 
 @cache
 def _best_kernel() -> _Kernel | None:
     if kernel := _widest("kernel"):
+        if asked_kernel() == "team":
+            if (team := _team_for_cpu()) is None:
+                return None
+            _hand_over(kernel, team)
         kernel.library.evogym_limit_threads(ctypes.c_int64(thread_count()))
-        for target in ("evogym_step_float32", "evogym_step_float64", "evogym_step_fast"):
+        for target in (f"evogym_step_{name}" for name in PRECISIONS):
             handler = jax.ffi.pycapsule(kernel.library[target])
             jax.ffi.register_ffi_target(target, handler, platform="cpu")
     return kernel
@@ -96,13 +104,36 @@ def _best_kernel() -> _Kernel | None:
 def load_kernel() -> str | None:
     """Registers the best kernel for this processor, and names it. None if none is built."""
     kernel = _best_kernel()
-    return kernel.name if kernel else None
+    return kernel and ("team" if _team else kernel.name)
+
+
+def can_run_team() -> bool:
+    return bool(_best_kernel() and _team_for_cpu())
+
+
+@contextmanager
+def running_team(seed: int = 0) -> Iterator[None]:
+    """As under EVOGYM_KERNEL=team, in all threads, and in what is compiled already.
+
+    With a seed other than 0, a team's threads take their turns in random orders. JAX runs ahead of
+    Python, so wait for the results before leaving.
+    """
+    kernel, team, before = _best_kernel(), _team_for_cpu(), _team
+    if kernel is None or team is None:
+        raise InputError("the team kernel is not built: install evogym-search again")
+    team.evogym_shuffle_threads(ctypes.c_uint32(seed))
+    _hand_over(kernel, team)
+    try:
+        yield
+    finally:
+        team.evogym_shuffle_threads(0)
+        _hand_over(kernel, before)
 
 
 def direct_entry_point() -> Any:
-    """The exact kernel's function of direct.h, or None if none is built."""
+    """The function of direct.h, or None if no kernel is built."""
     kernel = _best_kernel()
-    return kernel and kernel.library.evogym_step_directly
+    return kernel and (_team or kernel.library).evogym_step_directly
 
 
 @cache
@@ -138,21 +169,29 @@ def _batched_alike(report: StepReport) -> StepReport:
     return StepReport(*(field + never for field in report))
 
 
-@partial(jax.custom_jvp, nondiff_argnums=(5,))
-def step(
-    plan: Plan, motion: Motion, goals: Array, forces: Array | None, active: Array, substeps: int
+def call_kernel(
+    plan: Plan,
+    motion: Motion,
+    goals: Array,
+    forces: Array | None,
+    active: Array,
+    substeps: int = PHYSICS_UPDATES_PER_STEP,
+    avoids_shared_memory: bool = False,
 ) -> tuple[Motion, StepReport]:
     assert isinstance(plan.prepared, KernelTables | SlotTables)
     real = motion.positions.dtype
+    precision = "fast" if isinstance(plan.prepared, SlotTables) else real.name
     points = jax.ShapeDtypeStruct(motion.positions.shape, real)
     flag, number = jax.ShapeDtypeStruct((), bool), jax.ShapeDtypeStruct((), real)
+    flags = jax.ShapeDtypeStruct(points.shape[:1], bool)
+    scratch = scratch_for(precision, plan.prepared, avoids_shared_memory=avoids_shared_memory)
     # "expand_dims" hands the kernel the whole batch, without copying what its members share.
     call = jax.ffi.ffi_call(
-        "evogym_step_fast" if isinstance(plan.prepared, SlotTables) else f"evogym_step_{real.name}",
-        (points, points, points, flag, flag, number, jax.ShapeDtypeStruct(points.shape[:1], bool)),
+        f"evogym_step_{precision}",
+        (points, points, points, flag, flag, number, flags, *scratch),
         vmap_method="expand_dims",
     )
-    positions, velocities, velocities_true, unstable, non_finite, sink_depth, touching = call(
+    positions, velocities, velocities_true, unstable, non_finite, sink_depth, touching, *_ = call(
         motion.positions,
         motion.velocities,
         motion.velocities_true,
@@ -167,6 +206,13 @@ def step(
     moved = Motion(positions, velocities, velocities_true)
     report = StepReport(unstable, non_finite, jnp.array(False), sink_depth, touching)
     return moved, _batched_alike(report)
+
+
+@partial(jax.custom_jvp, nondiff_argnums=(5,))
+def step(
+    plan: Plan, motion: Motion, goals: Array, forces: Array | None, active: Array, substeps: int
+) -> tuple[Motion, StepReport]:
+    return call_kernel(plan, motion, goals, forces, active, substeps)
 
 
 @step.defjvp

@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+import jax
+import jax.numpy as jnp
 from jax import Array
 
-from evogym_physics.constants import PhysicsConstants
+from evogym_physics.constants import PhysicsConstants, check_constants
 from evogym_physics.types import CollisionData, SimState, SpringTopology, StaticColliderData
 
 
@@ -82,3 +84,18 @@ class Plan(NamedTuple):
     cells: CollisionData | None  # None: no contact at all
     terrain: StaticColliderData | None
     prepared: KernelTables | SlotTables | JaxTables | None  # its type says what steps this plan
+
+
+def unprepared_plan(
+    state: SimState,
+    topology: SpringTopology,
+    constants: PhysicsConstants,
+    cells: CollisionData | None,
+    terrain: StaticColliderData | None,
+) -> Plan:
+    terrain = None if cells is None else terrain
+    # NumPy tables cannot be indexed by traced indices.
+    state, topology, cells, terrain = jax.tree.map(jnp.asarray, (state, topology, cells, terrain))
+    real = state.positions.dtype
+    constants = jax.tree.map(lambda value: jnp.asarray(value, real), check_constants(constants))
+    return Plan(state, topology, constants, cells, terrain, None)

@@ -23,8 +23,9 @@ from evogym_physics.constants import (
     check_constants,
     evogym_physics_constants,
 )
-from evogym_physics.engine.backend import choose_backend, prepare, unprepared_plan
+from evogym_physics.engine.backend import choose_backend, prepare
 from evogym_physics.engine.batching import pick
+from evogym_physics.engine.plan import unprepared_plan
 from evogym_physics.errors import InputError
 from evogym_physics.precision import choose_precision, use_precision
 from evogym_physics.tasks import episode

@@ -27,7 +27,7 @@ def prepared(world, backend, constants=None, **changes):
     return plan, ep.Motion.of(state, constants), state.spring_rest_length_goal
 
 
-def test_a_fast_collision_comes_out_the_same_on_both(world, native):
+def test_a_fast_collision_comes_out_the_same_on_both(world, kernel):
     # At this speed the box covers its candidates' whole reach several times in a step.
     velocities = jnp.zeros_like(world.sim_state.positions).at[points_of(world, 1)].set([-45, -7.0])
     ends = []
@@ -62,7 +62,7 @@ def test_an_absurd_position_is_reported(world, backend, value):
     assert report.non_finite
 
 
-def test_too_many_contacts_are_reported_by_jax_and_resolved_by_the_kernel(world, native):
+def test_too_many_contacts_are_reported_by_jax_and_resolved_by_the_kernel(world, kernel):
     crushed = 0.5 + np.random.default_rng(0).uniform(0, 0.12, world.sim_state.positions.shape)
     _, by_jax = step(*prepared(world, "jax", positions=jnp.array(crushed)), True)
     _, by_kernel = step(*prepared(world, "native", positions=jnp.array(crushed)), True)

@@ -13,7 +13,7 @@ from evogym_physics.engine.backend import prepare, unprepared_plan
 from evogym_physics.engine.springs import actuator_goals
 from helpers import PINCHED, random_bodies, waves, world_with
 
-pytestmark = pytest.mark.usefixtures("native")
+pytestmark = pytest.mark.usefixtures("kernel")
 
 R, S, F = ep.RIGID, ep.SOFT, ep.FIXED
 COUNT = 21  # a group with spare lanes at every width

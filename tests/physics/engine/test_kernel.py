@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import jax
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 
 import evogym_physics as ep
-from evogym_physics.engine import native as kernel
+from evogym_physics.engine import native
 from helpers import PINCHED, built, ground
 
 pytestmark = pytest.mark.usefixtures("float64", "native")
@@ -29,26 +30,25 @@ def run_python(code, **variables):
     return subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
 
 
-def test_scores_do_not_depend_on_the_threads_and_barely_on_the_instruction_set():
-    (_, one), (_, five), (reason, portable) = (
-        json.loads(run_python(SCORE, **variables).stdout)
-        for variables in (
-            {"EVOGYM_THREADS": "1"},
-            {"EVOGYM_THREADS": "5"},
-            {"EVOGYM_KERNEL": "portable"},
-        )
-    )
-    assert one == five
+@cache
+def scores(code, **variables):
+    """Each of the code's (reason, rewards), from a new process."""
+    return [json.loads(line) for line in run_python(code, **variables).stdout.splitlines()]
+
+
+def test_scores_barely_depend_on_the_instruction_set():
+    [(_, best)] = scores(SCORE, EVOGYM_THREADS="1")
+    [(reason, portable)] = scores(SCORE, EVOGYM_KERNEL="portable")
     assert reason == "the portable kernel"
-    np.testing.assert_allclose(portable, one, rtol=0, atol=1e-9)
+    np.testing.assert_allclose(portable, best, rtol=0, atol=1e-9)
 
 
-def test_float32_first_leaves_no_trace_in_float64():
+def test_neither_more_threads_nor_float32_first_leave_a_trace_in_float64():
     in_float32 = (
         SCORE.replace("40))", '40), precision="float32")') + "ep.make('Carrier-v0', bodies[0])"
     )
-    after, alone = (run_python(code).stdout.splitlines() for code in (in_float32 + SCORE, SCORE))
-    assert after[0] != after[1] == alone[0]
+    first, after = scores(in_float32 + SCORE, EVOGYM_THREADS="5")
+    assert [first] != [after] == scores(SCORE, EVOGYM_THREADS="1")
 
 
 def test_without_the_kernel_auto_says_so_once_and_native_is_refused():
@@ -65,7 +65,7 @@ def test_without_the_kernel_auto_says_so_once_and_native_is_refused():
 
 
 @pytest.fixture(scope="module")
-def inputs():
+def inputs(kernel):
     with jax.enable_x64(True):
         w = built(robot=(PINCHED, 1, 1), ground=ground())
         tables = w.topology, w.constants, w.collision_data, w.static_collider_data
@@ -156,10 +156,10 @@ def test_a_point_that_is_far_away_or_nowhere_is_a_status(inputs, value):
 
 def test_the_thread_count_follows_its_variable_and_sharing_changes_no_result(inputs, monkeypatch):
     alone = step_with(inputs[0].prepared, inputs)[0].positions
-    with kernel.sharing_cores(), kernel.sharing_cores(), kernel.sharing_cores():
+    with native.sharing_cores(), native.sharing_cores(), native.sharing_cores():
         np.testing.assert_array_equal(step_with(inputs[0].prepared, inputs)[0].positions, alone)
     monkeypatch.setenv("EVOGYM_THREADS", "7")
-    assert kernel.thread_count() == 7
+    assert native.thread_count() == 7
     monkeypatch.setenv("EVOGYM_THREADS", "many")
     with pytest.raises(ep.InputError, match="EVOGYM_THREADS"):
-        kernel.thread_count()
+        native.thread_count()

@@ -9,6 +9,15 @@ def _always_float64(float64):
     """Only float64 follows EvoGym point by point."""
 
 
+@pytest.fixture(params=["native", "team", "jax"])
+def backend(request):
+    if request.param == "team":
+        with request.getfixturevalue("running_team")(seed=1):
+            yield "native"
+    else:
+        yield request.getfixturevalue("native") if request.param == "native" else "jax"
+
+
 @pytest.fixture(scope="module")
 def _threads():
     pool = ThreadPoolExecutor(2)
@@ -28,11 +37,13 @@ def in_background(request, _threads):
             return work(task_id)
 
     def result_of(work, task_id):
-        if (work, task_id) not in futures:
+        kernel = request.node.callspec.params.get("kernel")
+        if (work, kernel, task_id) not in futures:
             for item in request.session.items:
-                if getattr(item, "function", None) is request.function:
+                is_same_test = getattr(item, "function", None) is request.function
+                if is_same_test and item.callspec.params.get("kernel") == kernel:
                     other = item.callspec.params["task_id"]
-                    futures[work, other] = pool.submit(in_float64, work, other)
-        return futures[work, task_id].result()
+                    futures[work, kernel, other] = pool.submit(in_float64, work, other)
+        return futures[work, kernel, task_id].result()
 
     return result_of

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+from functools import cache
 from typing import NamedTuple
 
 import jax
@@ -51,11 +52,19 @@ def with_goals(memory, cells):
 
 
 def with_draw_of(trace):
-    task = ep.get_task(trace.task)
-    if trace.goals is not None:
-        goals = with_goals(task.memory.start(jax.random.key(0)), trace.goals)
+    goals = None if trace.goals is None else tuple(trace.goals)
+    return _with_draw(trace.task, drawn_world(ep.get_task(trace.task), trace), goals)
+
+
+@cache  # another Task object would compile anew
+def _with_draw(task_id, world_index, goal_cells):
+    task = ep.get_task(task_id)
+    if goal_cells is not None:
+        goals = with_goals(task.memory.start(jax.random.key(0)), goal_cells)
         return dataclasses.replace(task, memory=task.memory._replace(start=lambda key: goals))
-    return dataclasses.replace(task, world=task.worlds[drawn_world(task, trace)])
+    if len(task.worlds) == 1:
+        return task
+    return dataclasses.replace(task, world=task.worlds[world_index])
 
 
 def cell_actions(body, actions):

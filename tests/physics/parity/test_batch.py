@@ -48,6 +48,6 @@ def replay_together(task_id):
 
 
 @pytest.mark.parametrize("task_id", TASKS)
-def test_a_scan_over_different_bodies_follows_evogym(task_id, native):
+def test_a_scan_over_different_bodies_follows_evogym(task_id, kernel):
     for trace, ours in replay_together(task_id):
         check_replay(trace, ours)

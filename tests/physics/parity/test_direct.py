@@ -11,7 +11,7 @@ from reference.traces import plain_traces_of
 
 
 @pytest.mark.parametrize("task_id", ep.TASK_IDS)
-def test_one_environment_follows_evogym(task_id, native):
+def test_one_environment_follows_evogym(task_id, kernel):
     traces = plain_traces_of(task_id)
     task = with_draw_of(traces[0])
     moving = [obj.name for obj in task.templates[0].object_templates if obj.is_dynamic]

@@ -1,6 +1,7 @@
-"""Every task against EvoGym's traces, on the kernel."""
+"""Every task against EvoGym's traces, on the CPU's kernels and on the team kernel."""
 
 import dataclasses
+from functools import cache
 
 import numpy as np
 import pytest
@@ -30,7 +31,7 @@ def replay_all(task_id):
 
 # test_walker.py has Walker-v0's.
 @pytest.mark.parametrize("task_id", [task for task in ep.TASK_IDS if task != "Walker-v0"])
-def test_make_follows_evogym(task_id, native, in_background):
+def test_make_follows_evogym(task_id, kernel, in_background):
     for trace, ours in in_background(replay_all, task_id):
         check_replay(trace, ours)
 
@@ -49,7 +50,7 @@ def evaluate_all(task_id, **options):
 
 
 @pytest.mark.parametrize("task_id", ep.TASK_IDS)
-def test_evaluate_actions_returns_evogyms_reward(task_id, native, in_background):
+def test_evaluate_actions_returns_evogyms_reward(task_id, kernel, in_background):
     traces, result = plain_traces_of(task_id), in_background(evaluate_all, task_id)
     # Flipper-v0's return starts from the angle's noise at the reset.
     tolerance = 2 * ANGLE_NOISE if task_id == "Flipper-v0" else VALUE_TOLERANCE
@@ -66,7 +67,7 @@ def evaluate_all_fast(task_id):
 
 
 @pytest.mark.parametrize("task_id", ep.TASK_IDS)
-def test_fast_precision_returns_nearly_evogyms_reward(task_id, native, in_background):
+def test_fast_precision_returns_nearly_evogyms_reward(task_id, kernel, in_background):
     """At first only rounding parts them. Sooner or later it moves a contact by a substep, which is
     worth some 1e-3, and if that is a loose object's, it does so for every robot."""
     traces, (early, whole) = plain_traces_of(task_id), in_background(evaluate_all_fast, task_id)
@@ -76,9 +77,13 @@ def test_fast_precision_returns_nearly_evogyms_reward(task_id, native, in_backgr
     assert whole.steps.tolist() == [len(trace.actions) for trace in traces]
 
 
-def test_another_spawn_in_the_task_follows_evogym(native):
+@cache
+def spawned_at(task_id, spawn):
+    return dataclasses.replace(ep.get_task(task_id), spawn=spawn)
+
+
+def test_another_spawn_in_the_task_follows_evogym(kernel):
     (trace,) = (trace for trace in traces_of("UpStepper-v0") if trace.name == "high on the stairs")
-    task = dataclasses.replace(ep.get_task(trace.task), spawn=trace.spawn)
-    ours = replay(trace, native, task)
+    ours = replay(trace, "native", spawned_at(trace.task, trace.spawn))
     assert np.isfinite(ours.observations[0]).all()
     check_replay(trace, ours)

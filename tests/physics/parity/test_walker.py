@@ -1,4 +1,4 @@
-"""The physics of many bodies on flat ground, and three long episodes, on both backends."""
+"""The physics of many bodies on flat ground, and three long episodes, on every backend."""
 
 import json
 from pathlib import Path
