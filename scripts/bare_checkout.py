@@ -6,6 +6,7 @@ import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 from unittest.mock import MagicMock
 
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -16,6 +17,11 @@ sys.path += [str(CHECKOUT / folder) for folder in ("physics", "tests", ".")]
 for name in ("jaxtyping", "PIL"):
     if name not in sys.modules and find_spec(name) is None:
         sys.modules[name] = MagicMock()
+
+# The learner needs none of what its package's front door imports.
+if find_spec("hydra") is None or find_spec("evosax") is None:
+    sys.modules["evogym_search"] = ModuleType("evogym_search")
+    sys.modules["evogym_search"].__path__ = [str(CHECKOUT / "evogym_search")]
 
 
 def build_launcher(folder: Path) -> None:

@@ -8,6 +8,7 @@ so where the ratio is above 3 there is a second one: gravity changed by a millio
 import argparse
 import statistics
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +16,7 @@ import jax
 import numpy as np
 
 import evogym_physics as ep
+from evogym_physics.engine.native import running_team
 from oracle.workload import positive, random_workload
 from timing import print_heading, print_row
 
@@ -35,6 +37,10 @@ def returns(task: ep.Task, bodies: np.ndarray, actions: np.ndarray, **options: A
     return np.array([result.reward for result in results], float)
 
 
+def kernel_under_test(options: argparse.Namespace) -> AbstractContextManager[None]:
+    return running_team() if options.team else nullcontext()
+
+
 def rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
     ranks = [np.argsort(np.argsort(x, axis=None)).tolist() for x in (first, second)]
     return statistics.correlation(*ranks)
@@ -51,7 +57,9 @@ def compare(name: str, task: ep.Task, options: argparse.Namespace) -> None:
     def run(actions: np.ndarray, precision: str = "float64", **more: Any) -> np.ndarray:
         return returns(task, bodies, actions, backend=options.backend, precision=precision, **more)
 
-    exact, rough, after_nudge = run(actions), run(actions, options.precision), run(nudged)
+    exact, after_nudge = run(actions), run(nudged)
+    with kernel_under_test(options):
+        rough = run(actions, options.precision)
     errors = rough - exact
     against_nudge, against_gravity = ratios(errors, after_nudge - exact), []
     if max(against_nudge) > 3:
@@ -77,6 +85,7 @@ def main() -> int:
     add("--steps", type=positive, default=300)
     add("--precision", choices=("fast", "float32"), default="fast")
     add("--backend", choices=("auto", "native", "jax"), default="auto")
+    add("--team", action="store_true", help="run that precision on the CUDA kernel's source")
     options = parser.parse_args()
     if options.bodies < 2 * _ROBOTS_A_DRAW:
         parser.error(f"give at least {2 * _ROBOTS_A_DRAW} bodies")
@@ -84,7 +93,8 @@ def main() -> int:
         far = replace(ep.get_task("Walker-v0"), spawn=(90, 1))
         names = [*ep.TASK_IDS, "far"] if "all" in options.task else options.task
         tasks = [(_FAR, far) if name == "far" else (name, ep.get_task(name)) for name in names]
-        reason = ep.choose_backend(options.backend, precision=options.precision).reason
+        with kernel_under_test(options):
+            reason = ep.choose_backend(options.backend, precision=options.precision).reason
         print(
             f"{options.bodies} bodies, up to {options.steps} steps, {options.precision}: {reason}"
         )

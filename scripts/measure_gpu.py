@@ -1,15 +1,18 @@
 """Checks the CUDA kernel against EvoGym's traces, measures it, and prints tables to send to us.
 
 It needs a checkout, a C++ compiler, and jax, numpy and optax. The exit status is 1 if the kernel
-cannot be used or fails a check. Without a GPU it does the same for the CPU's kernel.
+cannot be used or fails a check. Without a GPU it does the same for an installed CPU kernel.
 """
 
 import argparse
+import json
+import re
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
@@ -22,11 +25,18 @@ import jax.numpy as jnp
 import numpy as np
 
 import evogym_physics as ep
+from evogym_search.controllers import BodyPolicy
+from evogym_search.evaluation import evaluate
+from evogym_search.genes import sample
+from evogym_search.learners import Arena
+from evogym_search.learners.ppo import Ppo
+from evogym_search.learners.settings import PpoSettings
 from oracle.workload import positive
 from timing import describe_machine, print_heading, print_row, seconds_of
 
 _PRECISIONS = "fast", "float64"
 _CURVE = 256, 1024, 4096, 65536
+_TRACES = 3  # of each task
 _JAX_STEPS = 5  # the JAX backend is timed over fewer
 
 
@@ -85,19 +95,64 @@ def walk(worlds: int, steps: int, precision: str, backend: str) -> tuple[float, 
     return first[0] / min(seconds), repeats, first[1]
 
 
-def check_parity(task_ids: list[str]) -> str:
-    """With the tests' own comparison, of every trace's positions."""
+def ppo_settings(**changes: Any) -> PpoSettings:
+    """The defaults, read without a YAML library."""
+    text = (bare_checkout.CHECKOUT / "configs/learner/ppo.yaml").read_text(encoding="utf-8")
+    defaults = {
+        key: json.loads(word) if re.fullmatch(r"true|false|null|-?\d.*", word) else word
+        for key, word in re.findall(r"^([a-z]\w*): (\S+)", text, re.MULTILINE)
+    }
+    return PpoSettings(**defaults | changes)
+
+
+def rate_of_ppo(worlds: int, precision: str) -> str:
+    """A policy for each body, over the second stretch of a lesson: the first one compiles."""
+    settings, task = ppo_settings(precision=precision, log_every=4), ep.get_task("Walker-v0")
+    bodies, policy = different_bodies(max(1, worlds // settings.envs)), BodyPolicy(task=task)
+    arena = Arena(
+        task=task,
+        controller=policy,
+        action_shape=task.grid,
+        robots=len(bodies),
+        constants=ep.evogym_physics_constants(),
+        backend="native",
+        max_sink_depth=None,
+        connections=None,
+        case_bodies=None,
+        test=lambda bodies, params: evaluate(task, bodies, policy, params),
+    )
+    marks: list[tuple[int, float]] = []
+
+    def goes_on(steps: int, _: float) -> bool:
+        marks.append((steps, time.perf_counter()))
+        return len(marks) < 2
+
+    rng = np.random.default_rng(2)
+    genes = sample(policy.genes(task.grid), rng, len(bodies))
+    Ppo(settings, arena).learn(rng, bodies, genes, 0, goes_on)
+    steps, seconds = np.subtract(marks[1], marks[0])
+    return f"{steps / seconds:,.0f}"
+
+
+def check_parity(task_ids: list[str], clock: Clock) -> str:
+    """With the tests' own comparison of positions. Tasks compile side by side."""
     traces, positions, comparison = map(
         import_module, ("reference.traces", "physics.parity.positions", "physics.parity.comparison")
     )
-    checked = [trace for task_id in task_ids for trace in traces.plain_traces_of(task_id)[:3]]
-    with ep.use_precision("float64"):
-        for trace in checked:
-            try:
-                comparison.check_positions(trace, *positions.positions_of(trace, "native"))
-            except AssertionError as error:
-                return f"FAILED: {error}"
-    return f"passed: {len(checked)} traces of {len(task_ids)} tasks"
+
+    def check(task_id: str) -> str:
+        with ep.use_precision("float64"):
+            for trace in traces.plain_traces_of(task_id)[:_TRACES]:
+                try:
+                    comparison.check_positions(trace, *positions.positions_of(trace, "native"))
+                except AssertionError as error:
+                    return f"FAILED: {error}"
+        return ""
+
+    with ThreadPoolExecutor(min(8, ep.thread_count())) as pool:
+        troubles = set(pool.map(lambda name: clock.if_in_time(partial(check, name)), task_ids))
+    passed = f"passed: {_TRACES} traces on each of {len(task_ids)} tasks"
+    return "; ".join(sorted(troubles - {""})) or passed
 
 
 def check_fast(worlds: int, steps: int) -> str:
@@ -115,8 +170,8 @@ def check_repeating(worlds: int, steps: int) -> str:
     return "passed" if repeats else "FAILED"
 
 
-def rate_of(*arguments: Any) -> str:
-    return f"{walk(*arguments)[0]:,.0f}"
+def rate_of(worlds: int, steps: int, backend: str, precision: str) -> str:
+    return f"{walk(worlds, steps, precision, backend)[0]:,.0f}"
 
 
 def report(options: argparse.Namespace, clock: Clock) -> bool:
@@ -128,23 +183,24 @@ def report(options: argparse.Namespace, clock: Clock) -> bool:
     checks = {
         "two runs are equal to the bit": partial(check_repeating, worlds, steps),
         "fast returns what float64 does": partial(check_fast, worlds, steps),
-        "float64 is within 1e-9 of EvoGym": partial(check_parity, options.tasks),
+        "float64 is within 1e-9 of EvoGym": partial(check_parity, options.tasks, clock),
     }
     results = []
     for name, check in checks.items():
         results.append(clock.if_in_time(check))
         print_row(name, results[-1])
 
-    print_heading("control steps a second on Walker-v0", "different bodies", *_PRECISIONS)
+    print_heading("control steps a second on Walker-v0", "worlds", *_PRECISIONS)
 
-    def print_rates(name: str, backend: str, worlds: int, steps: int) -> None:
-        rates = (partial(rate_of, worlds, steps, precision, backend) for precision in _PRECISIONS)
+    def print_rates(name: str, rate: Callable[..., str], worlds: int, *more: Any) -> None:
+        rates = (partial(rate, worlds, *more, precision) for precision in _PRECISIONS)
         print_row(name, f"{worlds:,}", *map(clock.if_in_time, rates))
 
-    print_rates("kernel", "native", worlds, steps)
+    print_rates("kernel", rate_of, worlds, steps, "native")
+    print_rates("JAX backend", rate_of, worlds, min(steps, _JAX_STEPS), "jax")
+    print_rates("PPO, on all devices", rate_of_ppo, worlds)
     for count in options.curve:
-        print_rates("kernel", "native", count, steps)
-    print_rates("JAX backend", "jax", worlds, min(steps, _JAX_STEPS))
+        print_rates("kernel", rate_of, count, steps, "native")
     return all(result.startswith("passed") for result in results)
 
 
