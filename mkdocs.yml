@@ -54,6 +54,7 @@ nav:
       - docs/how-to/search.md
       - docs/how-to/your-robot.md
       - docs/how-to/sweeps.md
+      - docs/how-to/gpu.md
       - docs/how-to/paper.md
       - docs/how-to/transfer.md
       - docs/how-to/your-loop.md
