@@ -26,7 +26,7 @@ from evogym_physics.engine.plan import unprepared_plan
 from evogym_physics.tasks.episode import robot_mesh
 from timing import print_heading, print_row
 
-_TASKS = "Walker-v0", "Traverser-v0"  # the second takes the most memory of the 32
+_TASKS = "Walker-v0", "CaveCrawler-v0"  # the second has the most points and springs of the 32
 
 # Of one SM.
 _SHARED_BYTES = {"sm_80": 164 * 1024, "sm_90": 228 * 1024}

@@ -55,10 +55,12 @@ def test_a_users_config_folder_adds_a_preset(cli):
     assert "afpo" in Path("sweep/0/config.yaml").read_text()
 
 
-def test_a_joblib_sweep_shares_the_cores_stops_cleanly_and_goes_on_under_submitit(cli):
+def test_a_joblib_sweep_shares_the_cores_stops_cleanly_and_goes_on_under_submitit(cli, monkeypatch):
+    monkeypatch.delenv("XLA_PYTHON_CLIENT_PREALLOCATE", raising=False)
     Path("mine.py").write_text(
         "import os\nimport evogym_physics as ep\n"
         "def fitness(measures):\n"
+        "    assert os.environ['XLA_PYTHON_CLIENT_PREALLOCATE'] == 'false'  # on a GPU too\n"
         "    open(f'threads_{ep.thread_count()}', 'w').close()\n    return measures.reward\n"
     )
     settings = *SMALL, "fitness=mine.py:fitness", "generations=100000"

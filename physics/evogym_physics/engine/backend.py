@@ -12,10 +12,10 @@ from jax.typing import ArrayLike
 from evogym_physics.constants import PHYSICS_UPDATES_PER_STEP, PhysicsConstants, check_constants
 from evogym_physics.engine import jax_backend, kernel_tables, native
 from evogym_physics.engine.gpu import kernels, self_check
-from evogym_physics.engine.libraries import PRECISIONS, asked_kernel
+from evogym_physics.engine.libraries import asked_kernel
 from evogym_physics.engine.plan import JaxTables, Plan, unprepared_plan
 from evogym_physics.errors import InputError
-from evogym_physics.precision import precision_in_force
+from evogym_physics.precision import choose_precision
 from evogym_physics.types import (
     CollisionData,
     Motion,
@@ -61,8 +61,7 @@ def _choose_on_gpu(backend: str, precision: str) -> BackendChoice:
     native.load_lane_kernel()  # the CPU's kernels too, for work that is put on the CPU
     is_usable, reason = False, "EVOGYM_KERNEL turns it off"
     if asked_kernel() != "none":
-        precision = precision if precision in PRECISIONS else precision_in_force()
-        is_usable, reason = self_check.verdict_on(precision)
+        is_usable, reason = self_check.verdict_on(choose_precision(precision))
     if is_usable:
         return BackendChoice("native", reason)
     if backend == "native":

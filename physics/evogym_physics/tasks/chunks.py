@@ -27,14 +27,14 @@ _AXIS = "robots"
 def default_size(stage: Stage, records_positions: bool) -> int:
     """The fast kernel refills its lanes from the chunk as episodes end, so it has a larger one.
 
-    A GPU's kernel holds some 1,500 walkers at once, and skips the padding. Padding takes memory all
-    the same, and most where paths are recorded.
+    An H100 has room for some 1,500 walkers at once in "fast", and 1,000 in float64. The kernel
+    skips padding, which takes memory all the same, and most where paths are recorded.
     """
     if jax.default_backend() == "cpu":
         return 64 if stage.is_in_lanes else 16
     if records_positions:
         return 64
-    return 4096 if stage.backend == "native" else 1024
+    return 4096 if stage.is_in_lanes else 1024
 
 
 def alike_together(bodies: np.ndarray) -> np.ndarray:

@@ -237,7 +237,8 @@ class Env:
             action = action + self.action_offset
         backend = self.backend
         if constants is not None:
-            backend = self.task.choose_backend(self._asked_backend, constants).name
+            asked, precision = self._asked_backend, self._precision
+            backend = self.task.choose_backend(asked, constants, precision=precision).name
         cell_actions = _take(action, self._action_of_cell)
         tables = _tables_of(state.sim_state)
         if constants is None and all(tables[name] is self._planned_tables[name] for name in tables):

@@ -1,4 +1,4 @@
-// What NVRTC compiles: one kernel, as nvrtc.py chooses with three macros.
+// What NVRTC compiles: one kernel, as gpu/nvrtc.py chooses with three macros.
 
 #include "block.h"
 

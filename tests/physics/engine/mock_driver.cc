@@ -78,6 +78,7 @@ void run(const void* parameter, uint8_t* shared_memory) {
   Launch launch = *static_cast<const Launch*>(parameter);
   launch.method.substeps -= has_fault(kInScratch ? "wrong in scratch" : "wrong in shared");
   run_block<kInScratch>(launch, shared_memory);
+  if (has_fault("no sink depth")) launch.sink_depth.rows[blockIdx.x] = NAN;
 }
 
 struct {

@@ -129,6 +129,7 @@ def test_a_control_step_of_a_batch_is_one_launch_wherever_the_worlds_fit(trusted
         ("no launch", "the launch failed with CUDA error 719"),
         ("wrong in shared", "off the JAX backend in its self-check"),
         ("wrong in scratch", "off the JAX backend in its self-check"),
+        ("no sink depth", "nan off the JAX backend in its self-check"),
         ("no driver", "NVIDIA's driver did not load"),
         ("no launcher", "its launcher is not built"),
         ("bad source", "did not compile it: .*kernel.cu.*error"),

@@ -24,6 +24,14 @@ _LAUNCHES = {
 _MOST_REGISTERS = {"fast": 80, "float32": 128, "float64": 128}
 
 
+class Version(NamedTuple):
+    major: int
+    minor: int
+
+    def __str__(self) -> str:
+        return f"{self.major}.{self.minor}"
+
+
 class Compiled(NamedTuple):
     name: str  # of the kernel
     cubin: bytes
@@ -50,10 +58,10 @@ def open_nvrtc(newest: int = max(_PACKAGES)) -> ctypes.CDLL:
     raise GpuError('NVRTC was not found: pip install "evogym-search[cuda]" brings it')
 
 
-def version_of(nvrtc: ctypes.CDLL) -> str:
+def version_of(nvrtc: ctypes.CDLL) -> Version:
     major, minor = ctypes.c_int(), ctypes.c_int()
     nvrtc.nvrtcVersion(ctypes.byref(major), ctypes.byref(minor))
-    return f"{major.value}.{minor.value}"
+    return Version(major.value, minor.value)
 
 
 def _output(nvrtc: ctypes.CDLL, program: ctypes.c_void_p, kind: str) -> bytes:
@@ -98,6 +106,8 @@ def compile_kernel(
         "--fmad=false",  # only the source says what is fused: ties decide the first contacts
         "--ptxas-options=--verbose",
     ]
+    if version_of(nvrtc) >= (12, 9):
+        options.append("--no-cache")  # what comes from the driver's cache has no log
     source = source_folder()
     files = sorted(path for part in ("common", "cuda") for path in (source / part).glob("*.*"))
     key = version_of(nvrtc), options, [(path.name, path.read_bytes()) for path in files]

@@ -107,14 +107,16 @@ def _check(precision: str, device: Any) -> None:
         before = before._replace(positions=working_coordinates(before.positions))
         step = jax.jit(jax.vmap(partial(_step_in_kernel, precision), (0, 1, 1), 1))
         results = jax.device_get(step(*for_jax((plan, before, goals))))
+    dt = np.max(plan.constants.dt)
     for ours, our_report in results:
-        error = max(
-            abs(ours.positions - after.positions).max(),
-            abs(our_report.sink_depth - report.sink_depth).max(),
-            abs(ours.velocities - after.velocities).max() * plan.constants.dt.max(),
-            abs(ours.velocities_true - after.velocities_true).max() * plan.constants.dt.max(),
+        errors = (
+            ours.positions - after.positions,
+            our_report.sink_depth - report.sink_depth,
+            (ours.velocities - after.velocities) * dt,
+            (ours.velocities_true - after.velocities_true) * dt,
         )
-        if not error <= _TOLERANCES[precision] or not np.isfinite(ours[:3]).all():
+        error = abs(np.concatenate(errors, axis=None)).max()
+        if not error <= _TOLERANCES[precision]:  # NaN fails too
             raise GpuError(f"it is {error:.1e} off the JAX backend in its self-check")
         for name in "unstable", "non_finite", "touching":
             if (getattr(our_report, name) != getattr(report, name)).any():

@@ -17,7 +17,7 @@ using LaunchKernel = int(void* kernel, unsigned grid_x, unsigned grid_y, unsigne
                          unsigned block_x, unsigned block_y, unsigned block_z,
                          unsigned shared_bytes, void* stream, void** parameters, void** extra);
 
-// As cuda.py lays it out, and keeps it.
+// As gpu/kernels.py lays it out, and keeps it.
 struct LoadedKernels {
   LaunchKernel* launch;
   void *in_shared, *in_scratch;
