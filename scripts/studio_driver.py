@@ -120,6 +120,12 @@ class Designer:
         self.page.locator("dialog").get_by_text(title, exact=True).click()
         self.page.wait_for_selector("dialog", state="detached")
 
+    def start_anew(self) -> None:
+        """In place of a drawing that is not saved."""
+        self.press("New")
+        self.press("Replace")
+        self.page.wait_for_selector("dialog", state="detached")
+
     def draw_tutorial(self) -> None:
         """The walker and the ground of docs/tutorial/studio.md."""
         self.keys("5 f")

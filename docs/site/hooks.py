@@ -12,7 +12,8 @@ from mkdocs.structure.pages import Page
 
 _CHECKOUT = Path(__file__).parents[2]
 _PUBLISHED = (
-    *("README.md", "LICENSE", "docs/**/*.md", "docs/site/*.css", "examples/*.py"),
+    *("README.md", "LICENSE", "docs/**/*.md", "docs/**/*.png", "docs/site/*.css"),
+    "examples/*.py",
     "physics/evogym_physics/constants.py",
     *("results/benchmark/README.md", "results/benchmark/*/champion.gif"),
 )

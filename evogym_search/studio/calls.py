@@ -12,7 +12,7 @@ from evogym_search.report.runs import Run
 from evogym_search.studio import clips, episodes, opening, plans, robots
 from evogym_search.studio.drawing import Drawing
 from evogym_search.studio.jobs import Jobs
-from evogym_search.studio.runs import Runs
+from evogym_search.studio.runs import Runs, learning_curves
 from evogym_search.studio.wire import Message, bytes_field, field
 from evogym_search.studio.workspace import Workspace
 from evogym_search.studio.world_files import robot_npz, world_json
@@ -134,6 +134,9 @@ class Calls:
         listed = [str(name) for name in field(request, "runs", list)]
         axes = field(request, "metric", str), field(request, "against", str)
         return self._runs.curves(listed, *axes)
+
+    def learning(self, request: Message) -> Message:
+        return {"curves": learning_curves(self._run(request))}
 
     def elites(self, request: Message) -> Message:
         return self._runs.elites(field(request, "run", str))

@@ -41,6 +41,11 @@ METHODS = {
         "Evolution. It is quick, but its robot may depend on its exact start.",
         (),
     ),
+    "course": Method(
+        "For obstacles",
+        "Evolves a bounding gait, and then a way over each obstacle in turn.",
+        ("recipe=course",),
+    ),
     "learn": Method(
         "Learning (PPO)",
         "Evolves a gait, then learns to correct it by what it senses. Give it a few minutes.",

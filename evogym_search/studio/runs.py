@@ -19,6 +19,7 @@ from evogym_search.studio.wire import Message
 from evogym_search.studio.workspace import Workspace
 
 _MOST_POINTS = 600  # of a curve
+_MOST_POLICIES = 8  # the page has so many colours
 _WATCHED = names.CONFIG, names.METRICS, names.SUMMARY, names.ERROR, names.ELITES, names.FRONT
 
 
@@ -39,6 +40,20 @@ def _state(run: Run, job: Job | None) -> str:
     if run.state in (State.UNFINISHED, State.NOT_STARTED) and is_held(run.folder):
         return "running"
     return run.state
+
+
+def _rows_shown(count: int) -> np.ndarray:
+    return np.unique(np.linspace(0, count - 1, min(count, _MOST_POINTS)).round().astype(int))
+
+
+def learning_curves(run: Run) -> list[Message]:
+    """Of each body's latest policy, the highest first."""
+    curves = []
+    for body, points in run.learning.items():
+        latest = points[np.flatnonzero(np.isnan(points[:, 0])).max(initial=-1) + 1 :]
+        x, y = latest[_rows_shown(len(latest))].T
+        curves.append({"body": body, "x": x, "y": y})
+    return sorted(curves, key=lambda curve: -np.max(curve["y"]))[:_MOST_POLICIES]
 
 
 class Runs:
@@ -73,12 +88,13 @@ class Runs:
         if was_alive and job and not job.is_alive:
             return self._standing(name, job)
         problems = [*run.problems, failure] if failure else run.problems
+        world = run.settings.get("world", "null")
         return {
             "name": name,
             "version": version,
             "state": state,
             "task": run.task or run.settings.get("task.file", ""),
-            "world": Path(run.settings.get("world", "null")).stem.removeprefix("null"),
+            "world": "" if world == "null" else Path(world).name,
             "scores": vars(run.scores),
             "problems": [self._workspace.relative(problem) for problem in problems],
             "command": job and command_text(job.words),
@@ -98,10 +114,7 @@ class Runs:
         curves = []
         for columns in numeric:
             x, y = (columns.get(key, np.zeros(0)) for key in (cost, metric))
-            count = min(len(x), len(y))
-            rows = np.unique(
-                np.linspace(0, count - 1, min(count, _MOST_POINTS)).round().astype(int)
-            )
+            rows = _rows_shown(min(len(x), len(y)))
             curves.append({"x": x[rows] / (60 if cost == "seconds" else 1), "y": y[rows]})
         differing = differing_conditions(runs)
         return {

@@ -158,6 +158,17 @@ def test_one_finger_draws_and_two_zoom(designer, page):
     assert saved_objects(designer) == {"robot": ((2, 2), [[3, 3, 3]])}
 
 
+def test_the_whole_grid_stays_in_view_when_a_tablet_is_turned(designer, page):
+    size = page.viewport_size
+    page.set_viewport_size({"width": 760, "height": 980})
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    board = page.locator("#board").bounding_box()
+    page.mouse.move(board["x"] + 30, board["y"] + board["height"] / 2 - 2)
+    place = page.inner_text("#place")
+    page.set_viewport_size(size)
+    assert place == "0, 10"
+
+
 def test_opening_and_saving_lose_nothing_unasked(designer, page, server, cli, tmp_path):
     designer.open("Traverser-v0")
     original = ep.get_task("Traverser-v0").worlds[0].to_json_dict()
@@ -193,6 +204,10 @@ def test_opening_and_saving_lose_nothing_unasked(designer, page, server, cli, tm
     designer.press("New")
     designer.press("Cancel")
     expect(page.locator("#objects li")).to_have_count(len(original["objects"]) + 1)
+    designer.keys("5")
+    designer.start_anew()
+    designer.drag((1, 1))
+    assert saved_objects(designer) == {"robot": ((1, 1), [[ep.H_ACT]])}
 
 
 def test_a_drawing_plays_and_can_be_paused_scrubbed_and_downloaded(designer, page):
@@ -227,6 +242,7 @@ def test_runs_are_explored_down_to_a_robot_in_the_designer(designer, page, serve
     run, log = server.folder / "afpo", read_log(server.folder / "afpo/individuals.csv")
     front = "".join(f"{id_},{id_},{-id_},{log.body[id_]}\n" for id_ in (0, 1))
     (run / "front.csv").write_text("id,objective_0,objective_1,body\n" + front)
+    (run / "learning.csv").write_text("body,policy_steps,return\n|33|,10,1\n|44|,10,2\n")
     designer.go("explore")
     runs, dialog = page.locator("#runs"), page.locator("dialog")
 
@@ -243,6 +259,7 @@ def test_runs_are_explored_down_to_a_robot_in_the_designer(designer, page, serve
     expect(page.get_by_role("row", name="strategy._target_")).to_contain_text("MapElites")
 
     runs.get_by_text("afpo").click()
+    expect(page.get_by_role("region", name="Learning").locator("polyline")).to_have_count(2)
     line = page.get_by_role("region", name="Ancestry").locator(".robot b")
     expect(line).to_have_text([f"{robot.fitness:.3f}" for robot in ancestry(run)])
     page.get_by_label("Generation", exact=True).fill("0")

@@ -23,7 +23,9 @@ from evogym_search.studio import trust
 from evogym_search.studio.drawing import Drawing, robot_at
 from evogym_search.studio.jobs import Jobs
 from evogym_search.studio.opening import task_drawing
+from evogym_search.studio.plans import METHODS
 from evogym_search.studio.setting import composed
+from evogym_search.studio.wire import as_json
 
 CHECKOUT = Path(__file__).parents[2]
 BODY = np.array([[3, 3, 6], [4, 0, 1]])
@@ -129,6 +131,30 @@ def test_a_run_that_cannot_start_writes_nothing(calls, folder, started, choices,
     with pytest.raises(ep.InputError, match=refusal):
         calls.start(CHOICES | {"drawing": message(on_a_step())} | choices)
     assert (started, list(folder.iterdir())) == ([], [folder / "taken"])
+
+
+def test_every_method_can_be_started_and_its_run_resumed(calls, folder, started):
+    sizes = "controller.hidden=[8,8] learner.rate=1e-3"
+    for key, method in METHODS.items():
+        choices = {"method": key, "aim": method.aims[0], "more": sizes * (key == "learn")}
+        calls.start(
+            CHOICES | {"drawing": message(on_a_step()), "grid": [3, 3], "name": key} | choices
+        )
+        words = [word for word in started[-1] if not word.startswith(("robot=", "world="))]
+        (folder / key / "config.yaml").write_text(yaml.safe_dump(composed(*words)))
+        calls.resume({"run": key})
+        assert started[-1] == ["resume", key]
+    learned = yaml.safe_load((folder / "learn/config.yaml").read_text())
+    assert (learned["controller"]["hidden"], learned["learner"]["rate"]) == ([8, 8], 1e-3)
+
+
+def test_learning_shows_each_bodys_latest_policy_the_highest_first(calls, stored):
+    rows = "|33|,10,9", "|33|,10,1", "|44|,10,3", "|33|,20,2", "|44|,20,nan"
+    (stored("afpo") / "learning.csv").write_text("\n".join(["body,policy_steps,return", *rows, ""]))
+    assert json.loads(as_json(calls.learning({"run": "afpo"})))["curves"] == [
+        {"body": "|44|", "x": [10], "y": [3]},
+        {"body": "|33|", "x": [10, 20], "y": [1, 2]},
+    ]
 
 
 def test_every_released_run_may_be_resumed(calls, stored, started):

@@ -35,7 +35,10 @@ async function start() {
     if (feed.runs.length) explore.show();
     feed.refresh();
   };
-  addEventListener("hashchange", showView);
+  addEventListener("hashchange", () => {
+    part("toasts").replaceChildren();
+    showView();
+  });
   showView();
 }
 

@@ -36,7 +36,8 @@ function paintLabel({ context, scale }, text, x, y, colour) {
   context.translate(x, y);
   context.scale(1 / scale, -1 / scale);
   context.font = "600 11px system-ui, sans-serif";
-  context.fillStyle = colour;
+  [context.fillStyle, context.strokeStyle, context.lineWidth] = [colour, "#fff", 3];
+  context.strokeText(text, 1, -5);
   context.fillText(text, 1, -5);
   context.restore();
 }
@@ -115,7 +116,8 @@ function paintBoard(sheet, editor, tasks) {
 export class Board {
   /** Whether the space bar is down, which pans with any tool. */
   isPanning = false;
-  #isFramed = false;
+  /** Until the user pans or zooms away from this view, a new size of the canvas makes it anew. */
+  #framing = { view: "", redo: () => this.frame() };
 
   /**
    * @param {Editor} editor
@@ -127,28 +129,40 @@ export class Board {
     this.viewport = new Viewport(canvas, (sheet) => paintBoard(sheet, editor, tasks));
     this.viewport.sky = "#e9edf3";
     this.viewport.onHover = (pointer) => editor.update({ pointer });
-    this.viewport.onResize = () => this.#isFramed || this.frame();
+    this.viewport.onResize = () => {
+      if (this.#view === this.#framing.view) this.#framing.redo();
+    };
     this.viewport.onPress = (place, event) => {
       canvas.focus({ preventScroll: true });
       const tool = TOOLS.find(({ id }) => id === editor.tool);
       const press = (event.shiftKey && tool?.other) || tool?.press;
       return press && !this.isPanning ? press(editor, place, event.button === 2) : null;
     };
+    this.frame();
     editor.watch(() => {
       if (canvas.dataset.tool !== editor.tool) canvas.dataset.tool = editor.tool;
       this.viewport.redraw();
     });
   }
 
-  fit() {
-    this.viewport.fit(gridOf(this.store.drawing));
+  get #view() {
+    return String([this.viewport.scale, this.viewport.centre]);
   }
 
-  /** For a drawing that has just been opened. If the canvas is hidden, it waits until it shows. */
+  fit() {
+    this.viewport.fit(gridOf(this.store.drawing));
+    this.#framing = { view: this.#view, redo: () => this.fit() };
+  }
+
+  /** For a drawing that has just been opened. */
   frame() {
-    const { viewport, store } = this;
-    this.#isFramed = viewport.width > 0;
     this.fit();
+    this.#approachRobot();
+    this.#framing = { view: this.#view, redo: () => this.frame() };
+  }
+
+  #approachRobot() {
+    const { viewport, store } = this;
     const robot = store.drawing.objects.find((shape) => isRobot(shape) && shape.width);
     const start = robot ? [robot.x, robot.y] : store.drawing.spawn;
     if (!start || viewport.scale >= LEAST_OPENING_SCALE) return;

@@ -6,10 +6,12 @@ import { countText, scoreText } from "../common/format.js";
 import { ask, attempt, openDialog } from "../common/messages.js";
 import { thumbnail } from "../common/paint.js";
 import * as shapes from "../common/shape.js";
+import { HORIZONTAL } from "../common/voxels.js";
 import { blankDrawing, fromMessage, withAdded, withRobot } from "./drawing.js";
 
 /** @import {Drawing, Opened, Run, Shape, Task} from "../types.js" */
 /** @import {Board} from "./board.js" */
+/** @import {Editor} from "./editor.js" */
 /** @typedef {{title: string, detail: string, body?: string, open(): Promise<Opened>}} Choice */
 
 const MOST_UPLOAD = 90 * 2 ** 20; // bytes
@@ -79,12 +81,14 @@ const sources = (tasks) => ({
 
 export class Opener {
   /**
+   * @param {Editor} editor
    * @param {Board} board
    * @param {Task[]} tasks
    */
-  constructor(board, tasks) {
+  constructor(editor, board, tasks) {
+    this.editor = editor;
     this.board = board;
-    this.store = board.store;
+    this.store = editor.store;
     this.sources = sources(tasks);
   }
 
@@ -99,6 +103,7 @@ export class Opener {
   async #replace(drawing) {
     if (!(await this.#mayReplace("drawing"))) return false;
     this.store.open(drawing);
+    this.editor.update({ material: HORIZONTAL }); // the robot is active now, and Fixed would pin it
     this.board.frame();
     return true;
   }

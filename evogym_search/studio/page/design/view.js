@@ -125,7 +125,7 @@ function listenToKeys(board, actions) {
 export function setUpDesign(store, tasks) {
   const editor = new Editor(store);
   const board = new Board(editor, tasks);
-  const opener = new Opener(board, tasks);
+  const opener = new Opener(editor, board, tasks);
   setUpTools(editor);
   setUpMaterials(editor);
   setUpObjects(editor);

@@ -21,7 +21,17 @@ const COLOURS = [
 const MARGIN = { left: 56, right: 16, top: 10, bottom: 38 };
 
 /** @param {number} index */
-export const colourAt = (index) => COLOURS[index % COLOURS.length];
+const colourAt = (index) => COLOURS[index % COLOURS.length];
+
+/**
+ * A line's mark in a legend.
+ * @param {number} index
+ */
+export function keyAt(index) {
+  const key = element("i", "key");
+  key.style.background = colourAt(index);
+  return key;
+}
 
 /**
  * @param {number[]} values

@@ -4,8 +4,8 @@ import { latestOnly } from "../common/api.js";
 import { element, options } from "../common/dom.js";
 import { countText, scoreText, timeText } from "../common/format.js";
 import { attempt } from "../common/messages.js";
-import { Chart, colourAt } from "./chart.js";
-import { titleOf } from "./feed.js";
+import { Chart, keyAt } from "./chart.js";
+import { isGoing, titleOf } from "./feed.js";
 
 /** @import {Run} from "../types.js" */
 /** @typedef {{key: string, values: string[]}} Difference */
@@ -16,16 +16,16 @@ const NOT_METRICS = ["generation", "episodes", "env_steps", "seconds"];
 /** @param {string} metric */
 const labelOf = (metric) => metric.replaceAll("_", " ");
 
+/** @type {(curve: number[], reward: number | null) => boolean} */
+const endsAt = (curve, reward) =>
+  !curve.length || Math.abs((curve.at(-1) ?? 0) - (reward ?? 0)) < 0.01;
+
 /** @type {(runs: Run[], differences: Difference[]) => HTMLElement} */
 function comparison(runs, differences) {
-  const heads = runs.map((run, index) => {
-    const key = element("i", "key");
-    key.style.background = colourAt(index);
-    return element("th", {}, key, titleOf(run));
-  });
+  const heads = runs.map((run, index) => element("th", {}, keyAt(index), titleOf(run)));
   /** @type {Difference[]} */
   const rows = [
-    { key: "task", values: runs.map(({ task, world }) => world || task) },
+    { key: "task", values: runs.map(({ task }) => task) },
     { key: "reward", values: runs.map(({ scores }) => scoreText(scores.reward)) },
     { key: "held-out reward", values: runs.map(({ scores }) => scoreText(scores.held_out_mean)) },
     { key: "episodes", values: runs.map(({ scores }) => countText(scores.episodes)) },
@@ -37,7 +37,7 @@ function comparison(runs, differences) {
       "tr",
       {},
       element("th", {}, key),
-      ...values.map((text) => element("td", {}, text || "–")),
+      ...values.map((text) => element("td", {}, text && text !== "null" ? text : "–")),
     ),
   );
   const head = element("thead", {}, element("tr", {}, element("td"), ...heads));
@@ -56,6 +56,11 @@ export class Curves {
     ...options(COSTS.map((cost) => [cost, cost])),
   );
   #chart = new Chart();
+  #gap = element(
+    "p",
+    { className: "note", hidden: true },
+    "A search's scores are quick estimates. The champion's is exact.",
+  );
   #table = element("div", "scrolls");
   #problem = element("p", "problem");
   #call = latestOnly();
@@ -79,6 +84,7 @@ export class Curves {
       "card curves",
       header,
       this.#chart.node,
+      this.#gap,
       this.#problem,
       this.#table,
     );
@@ -87,7 +93,11 @@ export class Curves {
   /** @param {Run[]} runs */
   show(runs) {
     const [metric, against] = [this.#metric.value, this.#against.value];
-    const now = JSON.stringify([metric, against, runs.map(({ name, version }) => [name, version])]);
+    const now = JSON.stringify([
+      metric,
+      against,
+      runs.map((run) => [run.name, run.version, run.state]),
+    ]);
     if (now === this.#shown) return;
     [this.#runs, this.#shown] = [runs, now];
     attempt(async () => {
@@ -107,6 +117,9 @@ export class Curves {
       }
       const lines = answer.curves.map((curve, index) => ({ ...curve, name: titleOf(runs[index]) }));
       this.#chart.show({ lines, xLabel: against, yLabel: labelOf(metric) });
+      this.#gap.hidden =
+        metric !== "best_reward" ||
+        lines.every(({ y }, at) => isGoing(runs[at]) || endsAt(y, runs[at].scores.reward));
       this.#table.replaceChildren(
         ...(runs.length > 1 ? [comparison(runs, answer.differences)] : []),
       );

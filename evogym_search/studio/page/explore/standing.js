@@ -136,7 +136,7 @@ export class Standing {
     setText(this.#title, titleOf(run));
     showState(this.#badge, run);
     const isElsewhere = isGoing(run) && !run.canStop;
-    const task = run.world ? `In ${run.world}, with the reward of ${run.task}.` : run.task;
+    const task = run.world ? `${run.task}, in ${run.world}` : run.task;
     setText(this.#note, NOTES[run.state] ?? (isElsewhere ? `${task} (started elsewhere)` : task));
     showBody(this.#body, run.scores.body, 64);
     setText(this.#bodyLabel, isGoing(run) ? "Play the best" : "Play champion");

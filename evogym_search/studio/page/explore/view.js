@@ -5,6 +5,7 @@ import { scoreText } from "../common/format.js";
 import { Curves } from "./curves.js";
 import { Elites } from "./elites.js";
 import { isGoing, titleOf } from "./feed.js";
+import { Learning } from "./learning.js";
 import { Ancestry, Generation } from "./robots.js";
 import { Standing, showBody, showState } from "./standing.js";
 
@@ -73,15 +74,17 @@ export class Explore {
     this.standing = new Standing(feed, ({ name, scores }) =>
       inspect({ ...scores, run: name, isBest: true }),
     );
-    const [elites, ancestry, generation] = [
+    const [learning, elites, ancestry, generation] = [
+      new Learning(),
       new Elites(inspect),
       new Ancestry(inspect),
       new Generation(inspect),
     ];
-    this.robotPanels = [elites, ancestry, generation];
+    this.robotPanels = [learning, elites, ancestry, generation];
     part("run").append(
       this.standing.node,
       this.#curves.node,
+      learning.node,
       ...elites.nodes,
       ancestry.node,
       generation.node,
