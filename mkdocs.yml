@@ -50,8 +50,10 @@ nav:
   - Home: README.md
   - Tutorial:
       - docs/tutorial/first-run.md
+      - docs/tutorial/studio.md
   - How-to:
       - docs/how-to/search.md
+      - docs/how-to/studio.md
       - docs/how-to/your-robot.md
       - docs/how-to/sweeps.md
       - docs/how-to/gpu.md

@@ -5,6 +5,7 @@ world files, and each of the 32 tasks, must come back unchanged when it is opene
 """
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -34,7 +35,7 @@ print(sim.object_pos_at_time(sim.get_time(), "robot").mean(axis=1).tolist())
 def _in_evogym(program: str, *arguments: Path) -> str:
     command = [evogym_python(), "-I", "-c", program, *map(str, arguments)]
     printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
-    return printed.strip().rpartition("\n")[2]
+    return re.sub(r"Using Evolution Gym.*", "", printed).strip()
 
 
 def _save(designer: Designer, path: Path) -> Any:
@@ -69,8 +70,9 @@ def _check_drawn(designer: Designer, folder: Path) -> bool:
     subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
     champion = es.load_champion(folder / "run")
     *_, actions = es.export(champion, folder / "run/export")
-    gap = abs(champion.final_centre - json.loads(_in_evogym(_PLAY, world, actions))).max()
-    print(f"The drawn world ran with world=. In EvoGym its champion ends {gap:.1e} away.")
+    in_cells = json.loads(_in_evogym(_PLAY, world, actions))
+    gap = abs(champion.final_centre / ep.constants.CELL_SIZE - in_cells).max()
+    print(f"The drawn world ran with world=. In EvoGym its champion ends {gap:.1e} cells away.")
     return bool(gap < 1e-9)
 
 

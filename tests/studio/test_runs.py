@@ -4,7 +4,7 @@ import base64
 import json
 import shlex
 import shutil
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,7 @@ import evogym_search as es
 from evogym_search.cli.hydra_app import for_each_config
 from evogym_search.config import parse_config
 from evogym_search.experiment.tasks import build_task
-from evogym_search.files.folder import held
+from evogym_search.files.folder import held, save_settings
 from evogym_search.report.lineage import ancestry
 from evogym_search.run import identity
 from evogym_search.studio import trust
@@ -141,7 +141,7 @@ def test_every_method_can_be_started_and_its_run_resumed(calls, folder, started)
             CHOICES | {"drawing": message(on_a_step()), "grid": [3, 3], "name": key} | choices
         )
         words = [word for word in started[-1] if not word.startswith(("robot=", "world="))]
-        (folder / key / "config.yaml").write_text(yaml.safe_dump(composed(*words)))
+        save_settings(folder / key / "config.yaml", asdict(parse_config(composed(*words))))
         calls.resume({"run": key})
         assert started[-1] == ["resume", key]
     learned = yaml.safe_load((folder / "learn/config.yaml").read_text())
