@@ -73,7 +73,9 @@ class Calls:
 
     def save(self, request: Message) -> Message:
         content, name = self.download(request), field(request, "path", str).strip()
-        if not Path(name).name or Path(name).name.startswith("."):
+        if name.startswith("~"):
+            raise ep.InputError(f"{name} is outside the studio's folder. Use Download for that.")
+        if name.rpartition("/")[2][:1] in ("", ".") or not name.isprintable():
             raise ep.InputError(f"a file cannot be called {name!r}. Give a name, such as hills.")
         if not name.lower().endswith(suffix := _SUFFIXES[request["kind"]]):
             name += suffix

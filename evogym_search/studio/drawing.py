@@ -85,7 +85,8 @@ class Drawing:
     mirror: bool = False
     task: str = USUAL_TASK  # whose reward counts
     steps: int | None = None  # by default the task's
-    unread: Message | None = None  # the other keys of the file that it came from
+    # The other keys of the file that it came from, as JSON text: a browser would round numbers.
+    unread: str | None = None
 
     @staticmethod
     def from_message(message: Any) -> "Drawing":
@@ -104,7 +105,7 @@ class Drawing:
             mirror=field(message, "mirror", bool),
             task=ep.get_task(field(message, "task", str)).id,
             steps=steps,
-            unread=field(message, "unread", dict | None),
+            unread=field(message, "unread", str | None),
         )
 
     def as_message(self) -> Message:

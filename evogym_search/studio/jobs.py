@@ -37,6 +37,11 @@ class Job:
             return "the run was killed, perhaps for want of memory. Resume it."
         return lines[-1].removeprefix("evogym-search: ")
 
+    def spoke_before(self, path: Path) -> bool:
+        """Whether the file was written after the command's last words."""
+        said_at = os.fstat(self.errors.fileno()).st_mtime_ns
+        return path.exists() and path.stat().st_mtime_ns > said_at
+
     def stop(self) -> None:
         """It saves its work first."""
         self.is_stopping = True

@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import evogym_physics as ep
 from evogym_search.checks import check_choice, check_number, check_pair
-from evogym_search.config import BUDGETS, PATH_KEYS, parse_config
+from evogym_search.config import PATH_KEYS, Config, parse_config
+from evogym_search.config.building import build_part
+from evogym_search.config.simulator import physics_constants
 from evogym_search.files import names
 from evogym_search.studio import trust
-from evogym_search.studio.drawing import Drawing
+from evogym_search.studio.drawing import Cell, Drawing
 from evogym_search.studio.setting import Setting, composed, setting_of
 from evogym_search.studio.wire import Message, field
 from evogym_search.studio.workspace import Workspace
@@ -19,6 +21,7 @@ from evogym_search.studio.world_files import robot_npz, world_json
 _NAME = re.compile(r"\w[\w .+-]{0,79}")
 _SETTING = re.compile(r"\+?(\w[\w.]*)=[\w.,+\[\]-]+")
 _OF_THE_DRAWING = *PATH_KEYS, "task", "spawn", "episode_steps", "reward", "item", "allow_slopes"
+_OF_THE_FORM = ("body.grid",)
 _OF_THE_MACHINE = "hydra", "distributed"
 
 
@@ -89,7 +92,11 @@ def _further_words(text: str) -> dict[str, str]:
     for word in text.split():
         if not (match := _SETTING.fullmatch(word)):
             raise ep.InputError(f"{word!r} is not a plain setting. Write it like population=128.")
-        if {match[1], match[1].partition(".")[0]} & {*_OF_THE_DRAWING, *_OF_THE_MACHINE}:
+        if {match[1], match[1].partition(".")[0]} & {
+            *_OF_THE_DRAWING,
+            *_OF_THE_FORM,
+            *_OF_THE_MACHINE,
+        }:
             raise ep.InputError(f"the studio sets {match[1]} itself. Leave it out.")
         words[match[1]] = word
     return words
@@ -101,8 +108,23 @@ def _place_words(setting: Setting, mirror: bool) -> list[str]:
     return words + ["allow_slopes=true"] * setting.has_slopes + ["cases.mirror=true"] * mirror
 
 
+def _check_run(setting: Setting, config: Config, grid: Cell | None) -> None:
+    """Its task, its physics and its bodies. The other parts are too slow to build here."""
+    setting.build(config)
+    physics_constants(config.physics)
+    if grid is None:
+        return
+    try:
+        build_part("body", config.body, grid=grid, robot=None)
+    except ep.InputError as error:
+        raise ep.InputError(
+            "this method cannot evolve a body of {} rows and {} columns. Choose another, or use"
+            " More settings: {}".format(*grid, error)
+        ) from None
+
+
 def plan_run(workspace: Workspace, drawing: Drawing, choices: Message) -> Plan:
-    """It writes nothing, and refuses settings and places that the run would."""
+    """It writes nothing."""
     aim, method = field(choices, "aim", str), field(choices, "method", str)
     check_choice("the aim", aim, ("controller", "body"))
     check_choice("the method", method, [key for key, m in METHODS.items() if aim in m.aims])
@@ -117,13 +139,12 @@ def plan_run(workspace: Workspace, drawing: Drawing, choices: Message) -> Plan:
     words = [*METHODS[method].words, *_place_words(setting, drawing.mirror)]
     if grid and grid != ep.get_task(setting.task).grid:
         words.append("body.grid=[{},{}]".format(*grid))
-    words += [f"max_minutes={minutes:g}"] * (not further.keys() & set(BUDGETS))
-    words += [f"seed={seed}"] * bool(seed) + ["keep_controllers=best"]
+    words += [f"max_minutes={minutes:g}", *[f"seed={seed}"] * bool(seed), "keep_controllers=best"]
     words = [word for word in words if word.partition("=")[0] not in further]
     words += further.values()
     settings = composed(f"task={setting.task}", *words)
     trust.refuse_code(settings, "Start such a run from the command line.")
-    setting.build(parse_config(settings))
+    _check_run(setting, parse_config(settings), grid)
 
     name = _run_name(workspace, field(choices, "name", str).strip(), aim)
     files, (world_path, robot_path) = {}, _input_paths(name)

@@ -9,7 +9,7 @@ import numpy as np
 from evogym_physics import InputError
 from evogym_search.files import names
 from evogym_search.files.champion import Champion, load_champion
-from evogym_search.files.individuals import find_individual
+from evogym_search.files.individuals import find_individual, not_kept
 from evogym_search.files.log_index import LogIndex, index_log
 from evogym_search.files.summary import read_summary
 from evogym_search.report.lineage import ancestry, leaders
@@ -98,12 +98,16 @@ def descent(workspace: Workspace, run: Run) -> Message:
 
 def with_actions(run: Run, id_: int | None) -> Champion:
     """By default the best. Any but the champion is run again, if its controller is built in."""
-    if id_ is None and run.has_current_summary:
+    if run.has_current_summary and id_ in (None, _best_id(run)):
         return load_champion(run.folder)
     if (id_ := _best_id(run) if id_ is None else id_) is None:
         raise InputError("the run has no robot to play yet. Wait for it, or resume it.")
-    trust.saved_settings(run.folder)
+    settings = trust.saved_settings(run.folder)
+    parts = {key: settings.get(key) for key in ("task", "controller")}
+    trust.refuse_code(parts, "The run's champion plays without it, once the run has stopped.")
     index = _index(run.folder)
     row = int(index.rows_of(np.array(id_))) if index else -1
     individual = find_individual(run.folder, id_, index.take([row]) if index and row >= 0 else None)
+    if not individual.params:
+        raise InputError(f"{not_kept(individual)} Open its body in Design to try it.")
     return rescoring.replay(run.folder, individual, trust_code=False, held_out=0)

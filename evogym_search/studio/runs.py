@@ -32,10 +32,17 @@ def stamp(*paths: Path) -> str:
     return hashlib.sha256(repr(marks).encode()).hexdigest()[:16]
 
 
-def _state(run: Run, job: Job | None) -> str:
+def _failure(run: Run, job: Job | None) -> str | None:
+    """The job's, unless another command has taken the run further since."""
+    if not (job and (failure := job.failure())):
+        return None
+    return None if is_held(run.folder) or job.spoke_before(run.folder / names.SUMMARY) else failure
+
+
+def _state(run: Run, job: Job | None, failure: str | None) -> str:
     if job and job.is_alive:
         return "stopping" if job.is_stopping else "running" if run.metrics else "starting"
-    if job and job.failure():
+    if failure:
         return State.FAILED
     if run.state in (State.UNFINISHED, State.NOT_STARTED) and is_held(run.folder):
         return "running"
@@ -84,7 +91,7 @@ class Runs:
     def _standing(self, name: str, job: Job | None) -> Message:
         was_alive = job and job.is_alive  # asked first, so that an ended job's files are all there
         version, run = self._stamped(name)
-        state, failure = _state(run, job), job and job.failure()
+        state = _state(run, job, failure := _failure(run, job))
         if was_alive and job and not job.is_alive:
             return self._standing(name, job)
         problems = [*run.problems, failure] if failure else run.problems

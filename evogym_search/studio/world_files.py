@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,10 @@ import numpy as np
 
 import evogym_physics as ep
 from evogym_search.studio.drawing import Cell, Drawing, world_of
-from evogym_search.studio.wire import Message
+from evogym_search.studio.wire import Message, field
 
 _OF_THE_WORLD = "grid_width", "grid_height", "objects"
+_OF_AN_OBJECT = "indices", "types", "neighbors"
 
 
 def _cell(value: Any) -> Cell | None:
@@ -36,6 +38,23 @@ def _understood(metadata: Message) -> Message:
     }
 
 
+def _without(entries: Message, keys: Collection[str]) -> Message:
+    return {key: value for key, value in entries.items() if key not in keys}
+
+
+def _unread_text(document: Message) -> str:
+    objects = {name: _without(obj, _OF_AN_OBJECT) for name, obj in document["objects"].items()}
+    return json.dumps(_without(document, _OF_THE_WORLD) | {"objects": objects})
+
+
+def _unread_of(drawing: Drawing) -> Message | None:
+    if drawing.unread is None:
+        return None
+    unread = ep.storage.parse_json(drawing.unread, "the request's unread")
+    objects = field(unread, "objects", dict)
+    return unread | {"objects": {name: field(objects, name, dict) for name in objects}}
+
+
 def read_world(path: Path) -> Drawing:
     document = ep.storage.parse_json(ep.storage.read_text(path), str(path))
     world = ep.EvoWorld.from_json_dict(document, source=str(path))
@@ -44,12 +63,12 @@ def read_world(path: Path) -> Drawing:
         objects=list(world.objects.values()),
         size=(int(document["grid_width"]), int(document["grid_height"])),
         mirror=known.pop("mirror_enabled"),
-        unread={key: value for key, value in document.items() if key not in _OF_THE_WORLD},
+        unread=_unread_text(document),
         **known,
     )
 
 
-def _changed_metadata(drawing: Drawing) -> Message:
+def _changed_metadata(drawing: Drawing, unread: Message | None) -> Message:
     """All of it for a new drawing. A file's own stays as it was spelled, until it is edited."""
     now = {
         "spawn": drawing.spawn,
@@ -57,7 +76,7 @@ def _changed_metadata(drawing: Drawing) -> Message:
         "direction": drawing.direction,
         "mirror_enabled": drawing.mirror,
     }
-    before = None if drawing.unread is None else _understood(_metadata_of(drawing.unread))
+    before = None if unread is None else _understood(_metadata_of(unread))
     return {
         key: dict(zip("xy", value, strict=True)) if isinstance(value, tuple) else value
         for key, value in now.items()
@@ -69,10 +88,13 @@ def world_json(drawing: Drawing, with_robot: bool) -> bytes:
     world = world_of(drawing.objects if with_robot else drawing.terrain)
     width, height = np.maximum(world.grid_size, drawing.size).tolist()
     world.grid_size = width, height
-    document = world.to_json_dict()
-    document |= {key: value for key, value in (drawing.unread or {}).items() if key not in document}
-    if changed := _changed_metadata(drawing):
-        document["metadata"] = _metadata_of(drawing.unread) | changed
+    document, unread = world.to_json_dict(), _unread_of(drawing)
+    if unread is not None:
+        document |= _without(unread, _OF_THE_WORLD)
+        for name, obj in document["objects"].items():
+            obj |= _without(unread["objects"].get(name, {}), _OF_AN_OBJECT)
+    if changed := _changed_metadata(drawing, unread):
+        document["metadata"] = _metadata_of(unread) | changed
     return json.dumps(document).encode() + b"\n"
 
 

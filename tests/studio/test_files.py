@@ -50,6 +50,7 @@ def test_any_world_comes_back_with_its_cuts_and_its_other_keys(calls, folder, se
     world.grid_size = 50, 20
     metadata = {"spawn": [3, 4], "target": "far", "direction": -1, "author": "me"}
     document = world.to_json_dict() | {"start_height": 6} | [{}, {"metadata": metadata}][seed % 2]
+    document["objects"]["é1"]["colour"] = "red"
     (folder / "mine.json").write_text(json.dumps(document), encoding=["utf-8", "utf-16"][seed // 4])
     opened = calls.open_file({"path": "mine.json"})
     assert json.loads((folder / saved_again(calls, opened)).read_text()) == document
@@ -89,6 +90,19 @@ def test_a_champion_opens_in_its_world_and_a_population_as_a_choice(calls, folde
     assert world.to_json_dict()["objects"] == champion.scene().to_json_dict()["objects"]
     choice = calls.open_file({"path": "given_robot/population.npz"})
     assert choice["count"] == len(choice["bodies"]) == len(es.load_population(run).bodies)
+
+
+@pytest.mark.parametrize("name", ["", "worlds/", "worlds/.", ".json", "~/hills", "a\ud800"])
+def test_a_name_that_would_hide_the_file_is_refused(calls, folder, name):
+    with pytest.raises(ep.InputError, match=r"cannot be called|outside"):
+        calls.save(
+            {
+                "drawing": Drawing(objects=[]).as_message() | {"size": [1, 1]},
+                "kind": "world",
+                "path": name,
+            }
+        )
+    assert not any(folder.iterdir())
 
 
 def test_nothing_outside_the_folder_is_read_or_written(calls, folder, stored, tmp_path):

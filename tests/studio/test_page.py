@@ -17,6 +17,7 @@ from evogym_search.files.individuals import read_log
 from evogym_search.report.lineage import ancestry
 from evogym_search.studio.drawing import shape_message
 from run_helpers import SMALL, summary
+from studio_driver import Designer
 from studio_helpers import is_red, random_object, reward_at_the_end, saved, saved_objects
 
 pytestmark = pytest.mark.usefixtures("native")
@@ -208,6 +209,26 @@ def test_opening_and_saving_lose_nothing_unasked(designer, page, server, cli, tm
     designer.start_anew()
     designer.drag((1, 1))
     assert saved_objects(designer) == {"robot": ((1, 1), [[ep.H_ACT]])}
+
+
+def test_a_files_other_numbers_come_back_as_they_were(designer, server):
+    others = {"seed": 2**63 + 1, "scale": 1.0, "best": -float("inf")}
+    text = json.dumps(ep.get_task("Walker-v0").worlds[0].to_json_dict() | others) + "\n"
+    (server.folder / "theirs.json").write_text(text)
+    designer.open("theirs.json", "Files")
+    assert saved(designer).read_text() == text
+
+
+def test_a_second_tab_does_not_write_over_the_draft(designer, page, server):
+    with page.expect_popup() as opened:
+        page.evaluate("address => void open(address)", server.address)
+    with opened.value as other:
+        other.wait_for_selector("#tools button")
+        Designer(other).drag((1, 1), (2, 1))
+        expect(page.locator("#objects")).to_contain_text("robot, 2 voxels", timeout=10_000)
+    designer.drag((3, 1))
+    page.reload()
+    assert saved_objects(designer) == {"robot": ((1, 1), [[3, 3, 3]])}
 
 
 def test_a_drawing_plays_and_can_be_paused_scrubbed_and_downloaded(designer, page):

@@ -2,10 +2,15 @@
 
 import base64
 import json
+import os
+import re
 import shlex
 import shutil
+import time
 from dataclasses import asdict, replace
 from pathlib import Path
+from tempfile import TemporaryFile
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -21,7 +26,7 @@ from evogym_search.report.lineage import ancestry
 from evogym_search.run import identity
 from evogym_search.studio import trust
 from evogym_search.studio.drawing import Drawing, robot_at
-from evogym_search.studio.jobs import Jobs
+from evogym_search.studio.jobs import Job, Jobs
 from evogym_search.studio.opening import task_drawing
 from evogym_search.studio.plans import METHODS
 from evogym_search.studio.setting import composed
@@ -122,6 +127,12 @@ def test_the_command_that_is_shown_gives_the_drawn_task(calls, folder, started, 
         ({"more": "strategy._target_=mine.Search"}, "would run mine.Search"),
         ({"more": "start_from=.."}, "sets start_from itself"),
         ({"more": "population=0"}, "population is 0"),
+        ({"more": "physics.gravity=x"}, "physics.gravity"),
+        ({"more": "body.grid=[2,2]"}, "sets body.grid itself"),
+        (
+            {"aim": "body", "grid": [2, 4], "drawing": message(on_a_step(task="Climber-v0"))},
+            "cannot evolve a body of 2 rows and 4 columns",
+        ),
         ({"aim": "body", "grid": [5, 9]}, "does not fit at the spawn"),
         ({"drawing": message(on_a_step(task="Carrier-v0"))}, "follows a loose object"),
     ],
@@ -131,6 +142,31 @@ def test_a_run_that_cannot_start_writes_nothing(calls, folder, started, choices,
     with pytest.raises(ep.InputError, match=refusal):
         calls.start(CHOICES | {"drawing": message(on_a_step())} | choices)
     assert (started, list(folder.iterdir())) == ([], [folder / "taken"])
+
+
+def test_the_minutes_hold_beside_another_budget_unless_they_are_lifted(calls):
+    for more, limit in ("target_reward=99", "1"), ("generations=3 max_minutes=null", "null"):
+        words = calls.plan(CHOICES | {"drawing": message(on_a_step()), "more": more})["command"]
+        assert re.findall(r"max_minutes=(\S+)", words) == [limit]
+
+
+def test_a_failure_shows_until_another_command_takes_the_run_further(calls, stored, monkeypatch):
+    def state():
+        (standing,) = calls.runs({})["runs"]
+        return standing["state"], standing["problems"]
+
+    run = stored("afpo")
+    with TemporaryFile() as errors:
+        errors.write(b"evogym-search: no room\n")
+        errors.flush()
+        job = Job([], SimpleNamespace(poll=lambda: 2, returncode=2), errors)
+        monkeypatch.setattr(Jobs, "all", lambda self: {"afpo": job})
+        assert state() == ("failed", ["no room"])
+        summary = (run / "summary.json").rename(run / "aside")  # as a resumed run removes it
+        with held(run):
+            assert state() == ("running", [])
+        os.utime(summary.rename(run / "summary.json"), (time.time() + 1,) * 2)
+        assert state() == ("finished", [])
 
 
 def test_every_method_can_be_started_and_its_run_resumed(calls, folder, started):
@@ -194,7 +230,7 @@ def test_code_that_a_run_names_is_never_run(calls, folder, stored, started, monk
     assert started == []
     assert calls.descent({"run": "afpo"})["count"] == 3
     if {"task", "controller"} & set(changes):
-        with pytest.raises(ep.InputError, match="would run the code"):
+        with pytest.raises(ep.InputError, match="the studio runs no such code"):
             calls.play({"run": "afpo", "id": 19})
         replace(champion, config=champion.config | changes).save(run / "champion.npz")
         centres, _ = played(calls, {"run": "afpo"})  # from its stored actions

@@ -21,7 +21,7 @@
  * @property {boolean} mirror
  * @property {string} task Whose reward counts.
  * @property {number | null} steps
- * @property {object | null} unread The other keys of the file that it came from.
+ * @property {string | null} unread The other keys of the file that it came from, as JSON.
  * @typedef {Omit<Drawing, "objects" | "room"> & {objects: ShapeMessage[], room?: Pair}} DrawingMessage
  * @typedef {{drawing?: DrawingMessage, robot?: ShapeMessage, bodies?: string[], count?: number}} Opened
  *

@@ -15,6 +15,9 @@ const [MOST_STEPS, MOST_BYTES] = [500, 2 ** 27]; // of the history
 /** @type {(drawing: Drawing) => number} */
 const bytesOf = ({ objects }) => objects.reduce((sum, { cells }) => sum + cells.length, 1);
 
+/** @type {(drawing: Drawing) => number} */
+const stepsKept = (drawing) => Math.min(MOST_STEPS, Math.ceil(MOST_BYTES / bytesOf(drawing)));
+
 export class Store {
   /** @type {State} */
   #now = { drawing: blankDrawing(), active: 1, isSaved: true };
@@ -38,6 +41,7 @@ export class Store {
       this.#readDraft();
     }
     addEventListener("pagehide", () => this.#draftTimer && this.#writeDraft());
+    addEventListener("storage", ({ key }) => key === this.#draftKey && this.#followDraft());
   }
 
   get drawing() {
@@ -79,8 +83,7 @@ export class Store {
       return tell(`A world has at most ${MOST_WORLD_SIDE} cells a side.`, "error");
     }
     if (gesture === null || gesture !== this.#gesture) {
-      const kept = Math.min(MOST_STEPS, Math.ceil(MOST_BYTES / bytesOf(changed)));
-      this.#past = [...this.#past, this.#now].slice(-kept);
+      this.#past = [...this.#past, this.#now].slice(-stepsKept(changed));
     }
     [this.#gesture, this.#future] = [gesture, []];
     const drawing = { ...changed, room };
@@ -146,6 +149,17 @@ export class Store {
         "error",
       );
     }
+  }
+
+  /** Takes up another tab's change, which this tab's next would else write over. */
+  #followDraft() {
+    const before = this.#now;
+    if (!this.#readDraft() || this.#now === before) return;
+    this.#past = [...this.#past, before].slice(-stepsKept(before.drawing));
+    [this.#gesture, this.#future] = [null, []];
+    clearTimeout(this.#draftTimer);
+    this.#draftTimer = 0;
+    for (const listener of this.#listeners) listener();
   }
 
   /** False if there is one that cannot be read. */
