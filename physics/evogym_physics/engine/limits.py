@@ -15,6 +15,7 @@ from evogym_physics.engine.vectors import (
     length_of,
     scaled,
     to_pairs,
+    vectors,
     where_by_axis,
 )
 from evogym_physics.types import SpringTopology
@@ -89,6 +90,18 @@ def rigid_levels(
     )
 
 
+def _set_at_points(positions: Vectors, points: Array, moved: Vectors) -> Vectors:
+    """Skips the points that are -1."""
+
+    def put(old: Array, new: Array) -> Array:
+        return old.at[points].set(new, mode="drop", wrap_negative_indices=False)
+
+    if jax.default_backend() == "cpu":
+        return put(positions, moved)
+    # On a GPU, XLA scatters 128-bit numbers in a loop, with a round for each one of the batch.
+    return vectors(put(positions.real, moved.real), put(positions.imag, moved.imag))
+
+
 def _limit_level(level: Array, positions: Vectors, fixed: tuple) -> Vectors:
     tables, gain = fixed
     ends, far_ends, is_free, is_used, shortest, longest = (
@@ -97,8 +110,7 @@ def _limit_level(level: Array, positions: Vectors, fixed: tuple) -> Vectors:
     )
     at = jnp.where(ends >= 0, gather(positions, jnp.maximum(ends, 0)), 0)
     shift = _correction(far_ends, is_used, shortest, longest, at, positions, gain)
-    moved = where_by_axis(is_free, at + shift, at)
-    return positions.at[ends].set(moved, mode="drop", wrap_negative_indices=False)
+    return _set_at_points(positions, ends, where_by_axis(is_free, at + shift, at))
 
 
 @jax.named_scope("rigid_limit")

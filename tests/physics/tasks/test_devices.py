@@ -11,6 +11,7 @@ import pytest
 import evogym_physics as ep
 from evogym_physics.engine.candidates import STATIC
 from evogym_physics.engine.contact import add_at_points
+from evogym_physics.engine.limits import _set_at_points
 from evogym_physics.tasks import chunks
 from evogym_physics.tasks.rollout import Patience, run_episode
 from helpers import random_bodies
@@ -32,6 +33,27 @@ def test_the_contact_sum_of_a_gpu_is_the_same_without_a_scatter(on_gpu, points, 
     on_gpu()
     np.testing.assert_array_equal(add_at_points(*given), scattered)
     assert "scatter" not in str(jax.make_jaxpr(lambda *given: add_at_points(*given))(*given))
+
+
+def test_the_rigid_limit_of_a_gpu_moves_the_same_points(on_gpu):
+    given = jnp.arange(4) * (1 + 2j), jnp.array([2, -1, 0]), jnp.array([5 + 6j, 7j, 8 + 9j])
+    on_gpu()
+    assert _set_at_points(*given).tolist() == [8 + 9j, 1 + 2j, 5 + 6j, 3 + 6j]
+
+
+def test_a_step_on_a_gpu_scatters_no_complex_numbers(on_gpu):
+    """In float64, XLA would take a round of a loop for each one of the batch."""
+    on_gpu()
+    body = np.full((2, 13), ep.RIGID)  # of a shape that no other test has traced for a CPU
+
+    def step():
+        state, topology = ep.jax_build_sim_state(body, grid := ep.precompute_grid(*body.shape))
+        cells = ep.jax_build_collision_data(body, body, grid)
+        return ep.physics_substep(state, topology, ep.PhysicsConstants(), cells, backend="jax")
+
+    kinds = set(re.findall(r":([a-z]+)\d*\[[\d,]*\] = scatter", str(jax.make_jaxpr(step)())))
+    assert "f" in kinds
+    assert "c" not in kinds
 
 
 @dataclass(frozen=True)
