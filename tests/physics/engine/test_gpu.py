@@ -182,6 +182,8 @@ def test_work_is_repeated_only_when_what_it_depends_on_has_changed(trusted, monk
     assert work_of_a_new_process() == (0, 0)
     trusted.fault("newer driver")
     assert work_of_a_new_process() == (0, 1)
+    monkeypatch.setattr(self_check, "library_path", lambda: Path(__file__))  # another launcher
+    assert work_of_a_new_process() == (0, 1)
     trusted.source.write_text(EMPTY_KERNEL.replace("{}", "{ __trap(); }"))
     assert work_of_a_new_process() == (2, 1)
     for entry in trusted.cache.rglob("*.npz"):

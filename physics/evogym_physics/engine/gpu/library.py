@@ -29,9 +29,13 @@ def built_library() -> ctypes.CDLL:
     return library
 
 
+def library_path() -> Path:
+    return Path(built_library()._name)
+
+
 def source_folder() -> Path:
     """Installed with the library, so that the two agree on the layout of a launch."""
-    return Path(built_library()._name).with_name("team_source")
+    return library_path().with_name("team_source")
 
 
 def needs_of(tables: KernelTables | SlotTables) -> Needs:

@@ -18,6 +18,7 @@ from evogym_physics.constants import PHYSICS_UPDATES_PER_STEP, evogym_physics_co
 from evogym_physics.engine import jax_backend, kernel_tables, native
 from evogym_physics.engine.gpu import GpuError, kernels
 from evogym_physics.engine.gpu.cache import cached
+from evogym_physics.engine.gpu.library import library_path
 from evogym_physics.engine.plan import Plan, unprepared_plan
 from evogym_physics.engine.springs import actuator_goals
 from evogym_physics.types import Motion, StepReport
@@ -135,7 +136,9 @@ def _load_and_check(precision: str) -> Verdict:
     try:
         loaded = kernels.load(precision)
         setup = [(device.device_kind, device.local_hardware_id) for device in devices]
-        code = loaded.cubins, Path(__file__).read_bytes(), jax.__version__
+        # The launcher lays out the kernel's memory, and this file has the worlds and tolerances.
+        files = library_path(), Path(__file__)
+        code = loaded.cubins, [file.read_bytes() for file in files], jax.__version__
         cached((setup, loaded.driver_version, code), check_all)  # only a pass is kept
     except (GpuError, jax.errors.JaxRuntimeError, ValueError) as error:
         kernels.unload(precision)
