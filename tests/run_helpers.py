@@ -13,6 +13,10 @@ SMALL = (
     *("population=8", "episode_steps=40", "checkpoint_seconds=0", "pictures=false"),
     *("champion.starts=2", "champion.held_out=3"),
 )
+SHORT_LESSONS = (
+    *("learner.envs=4", "learner.decisions=8", "learner.minibatch=16", "learner.steps=512"),
+    "learner.log_every=2",
+)
 COMMAND = shutil.which("evogym-search", path=Path(sys.executable).parent)
 
 

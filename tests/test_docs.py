@@ -11,7 +11,7 @@ import jax
 import pytest
 
 from evogym_search.cli import main
-from run_helpers import SMALL
+from run_helpers import SHORT_LESSONS, SMALL
 
 CHECKOUT = Path(__file__).parents[1]
 EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -28,6 +28,8 @@ def run_command(line):
     assert program == "evogym-search"
     if not arguments or "=" in arguments[0] or arguments[0] == "-m":
         arguments += SMALLEST_RUN  # the last of two values for a key counts
+        if re.search("recipe=learn|experiment=paper", line):
+            arguments += SHORT_LESSONS
     elif arguments[0] == "resume":
         arguments.append("generations=3")
     with pytest.raises(SystemExit) as stop:

@@ -20,6 +20,7 @@ class Numbers(NamedTuple):
     entropy_weight: Any
     discount: Any
     gae_lambda: Any
+    daring: Any = 0.0
     progress_per_update: Any = 0.0  # from `rate` towards `final_rate`
 
 

@@ -11,14 +11,15 @@ from numpy.random import Generator
 import evogym_physics as ep
 from evogym_search import trees
 from evogym_search.controllers.policies import LearnedPolicy
+from evogym_search.evaluation import fall_cost
 from evogym_search.genes import Values
 from evogym_search.learners import Arena, Lesson
 from evogym_search.learners.networks import fresh_policy
-from evogym_search.learners.program import Training
+from evogym_search.learners.program import TALLIES, Training
 from evogym_search.learners.settings import PpoSettings
 from evogym_search.learners.trainer import Trainer, learned_in
 
-_CURVE = "row", "policy_steps", "episodes", "return", "test_reward"
+_CURVE = "row", "policy_steps", "episodes", "falls", "return", "test_reward"
 
 
 def _check_policy(settings: PpoSettings, arena: Arena) -> LearnedPolicy:
@@ -138,8 +139,7 @@ class Ppo:
             ),
             "steps": 0,
             "policy_steps": experience,
-            "ended": zeros,  # these two since the last row of the curve
-            "ended_returns": zeros,
+            **dict.fromkeys(TALLIES, zeros),  # since the last row of the curve
             "latest_return": zeros + np.nan,
             "curve": np.zeros((0, len(_CURVE))),
         }
@@ -154,7 +154,7 @@ class Ppo:
         training = lesson["training"] = self._trainer.train(lesson["training"], updates, decay)
         lesson["steps"] = lesson["steps"] + training.steps.sum(dtype=np.int64)
         lesson["policy_steps"] = lesson["policy_steps"] + training.steps
-        for name in "ended", "ended_returns":
+        for name in TALLIES:
             lesson[name] = lesson[name] + getattr(training, name)
 
     def _learned(self, bodies: np.ndarray) -> Values:
@@ -172,8 +172,9 @@ class Ppo:
         lesson = self._current
         ended, tested = lesson["ended"], np.full(len(lesson["ended"]), np.nan)
         returns = np.where(ended > 0, lesson["ended_returns"] / np.maximum(ended, 1), np.nan)
-        lesson["latest_return"] = np.where(ended > 0, returns, lesson["latest_return"])
-        lesson["ended"] = lesson["ended_returns"] = np.zeros(len(ended))
+        refunds = fall_cost(self._arena.task) * (falls := lesson["falls"]) / np.maximum(ended, 1)
+        lesson["latest_return"] = np.where(ended > 0, returns + refunds, lesson["latest_return"])
+        lesson |= dict.fromkeys(TALLIES, np.zeros(len(ended)))
         if self._settings.keep_best:
             learned = self._learned(bodies)
             test = self._arena.test(bodies, params | learned)
@@ -182,7 +183,7 @@ class Ppo:
             lesson["best"] = trees.where(now["fitness"] > best["fitness"], now, best)
             lesson["steps"] = lesson["steps"] + test.steps.sum(dtype=np.int64)
         rows = np.column_stack(
-            [np.arange(len(ended)), lesson["policy_steps"], ended, returns, tested]
+            [np.arange(len(ended)), lesson["policy_steps"], ended, falls, returns, tested]
         )
         lesson["curve"] = np.concatenate([lesson["curve"], rows])
 
@@ -202,5 +203,5 @@ class Ppo:
             self._last = {"training": training, "marks": marks}
         self._current = {}
         curve = dict(zip(_CURVE, lesson["curve"].T, strict=True))
-        curve |= {name: curve[name].astype(np.int64) for name in _CURVE[:3]}
+        curve |= {name: curve[name].astype(np.int64) for name in _CURVE[:4]}
         return Lesson(params, int(lesson["steps"]), curve | {"row": rows[curve["row"]]})

@@ -13,6 +13,7 @@ from jax import Array
 import evogym_physics as ep
 from evogym_search.controllers import player
 from evogym_search.controllers.policies import LearnedPolicy
+from evogym_search.evaluation import fall_cost, has_fallen
 from evogym_search.learners.objective import (
     Moments,
     Numbers,
@@ -25,6 +26,7 @@ from evogym_search.learners.objective import (
 REFUSAL_COST = 3.0  # what EvoGym charges for a fall
 _LARGEST_REWARD = 10.0  # in standard deviations of the discounted return
 _REFUSED = np.array([ep.Status.NON_FINITE, ep.Status.SUNK, ep.Status.BUFFER_FULL])
+TALLIES = "ended", "falls", "ended_returns"  # of episodes, in Training
 
 
 class Training(NamedTuple):
@@ -46,8 +48,9 @@ class Training(NamedTuple):
     updates: Any  # in this lesson
     updates_due: Any
     progress: Any  # at the lesson's start
-    steps: Any  # these three count within one call
+    steps: Any  # these four count within one call
     ended: Any
+    falls: Any
     ended_returns: Any
 
 
@@ -62,6 +65,12 @@ class _Decisions(NamedTuple):
 def paid(rewards: Array, earned: Array, status: Array) -> Array:
     """A refused episode gives back what it has earned, and is charged as for a fall."""
     return jnp.where(jnp.isin(status, _REFUSED), -jnp.maximum(earned, 0) - REFUSAL_COST, rewards)
+
+
+def _decayed(rows: Training, numbers: Numbers) -> Array:
+    """For each policy, from 0 to 1."""
+    share = rows.progress + rows.updates * numbers.progress_per_update
+    return jnp.minimum(share, 1).astype("float32")
 
 
 def _flat(tree: Any) -> Any:
@@ -134,8 +143,7 @@ class Program:
         rows, made = jax.lax.scan(partial(self._decide, batch, numbers), rows, (noise, starts))
         last = self._normalised(rows, self._sense(batch, rows)[0])
         made, noise = jax.tree.map(lambda leaf: leaf.swapaxes(0, 1), (made, noise))
-        share = jnp.minimum(rows.progress + rows.updates * numbers.progress_per_update, 1)
-        rates = (numbers.rate + share * (numbers.final_rate - numbers.rate)).astype("float32")
+        rates = numbers.rate + _decayed(rows, numbers) * (numbers.final_rate - numbers.rate)
         each = (rows.weights, rows.adam), (rows.bodies, made, noise, last, rates, shuffles)
 
         def improve(one: Any) -> Any:
@@ -189,7 +197,7 @@ class Program:
         first = rows.episodes, jnp.zeros_like(rows.earned)
         state, rewards = jax.lax.fori_loop(0, policy.repeat, step, first)
         status, steps = state.status.reshape(shape), state.steps.reshape(shape)
-        rewards = paid(rewards, rows.earned, status)
+        rewards, fell = paid(rewards, rows.earned, status), has_fallen(state).reshape(shape)
         is_over = (status != ep.Status.RUNNING) & (status != ep.Status.INVALID_BODY)
         is_cut = ~is_over & (rows.cut_at > 0) & (steps >= rows.cut_at)
         has_ended, earned = is_over | is_cut, rows.earned + rewards
@@ -206,6 +214,8 @@ class Program:
 
             last_values = jax.lax.cond(goes_on.any(), values, lambda: jnp.zeros_like(rewards))
 
+        waived = numbers.daring * jnp.minimum(2 - 2 * _decayed(rows, numbers), 1)
+        rewards += fall_cost(self.task) * waived[:, None] * fell
         discounted = numbers.discount * rows.discounted + rewards
         if self.normalise_rewards:
             rows = rows._replace(returns=jax.vmap(Moments.joined)(rows.returns, discounted))
@@ -219,6 +229,7 @@ class Program:
             cut_at=jnp.where(has_ended, 0, rows.cut_at),
             steps=rows.steps + taken.sum(axis=1, dtype=rows.steps.dtype),
             ended=rows.ended + is_over.sum(axis=1, dtype=rows.ended.dtype),
+            falls=rows.falls + fell.sum(axis=1, dtype=rows.falls.dtype),
             ended_returns=rows.ended_returns + jnp.where(is_over, earned, 0).sum(axis=1),
         )
         return rows, _Decisions(inputs, actions, rewards, has_ended, last_values)

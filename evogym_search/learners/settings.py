@@ -24,6 +24,7 @@ _RANGES = {
     "entropy_weight": (0, 1e9),
     "discount": (0, 1),
     "gae_lambda": (0, 1),
+    "daring": (0, 1),
     "initial_log_std": (-10, 10),
     "output_gain": (0, 100),
     "jitter": (0, 1),
@@ -50,6 +51,7 @@ class PpoSettings:
     discount: float
     gae_lambda: float
     bootstrap: bool
+    daring: float
     normalise_rewards: bool
     initial_log_std: float
     output_gain: float

@@ -12,7 +12,7 @@ from evogym_search.controllers.policies import LearnedPolicy
 from evogym_search.genes import Values
 from evogym_search.learners import Arena
 from evogym_search.learners.objective import Moments, Numbers
-from evogym_search.learners.program import Program, Training
+from evogym_search.learners.program import TALLIES, Program, Training
 from evogym_search.learners.settings import PpoSettings
 
 # On a CPU and elsewhere: the environments of one call, and the steps between two returns to Python.
@@ -100,6 +100,7 @@ class Trainer:
             progress=reals[:, 0],
             steps=counts,
             ended=counts,
+            falls=counts,
             ended_returns=reals[:, 0],
         )
 
@@ -126,10 +127,9 @@ class Trainer:
         numbers = jax.tree.map(
             np.float32, Numbers(**given, progress_per_update=progress_per_update)
         )
-        tallies = "steps", "ended", "ended_returns"
         training = training._replace(
             updates_due=training.updates + np.int32(updates),
-            **{name: np.zeros_like(getattr(training, name)) for name in tallies},
+            **{name: np.zeros_like(getattr(training, name)) for name in ("steps", *TALLIES)},
         )
         program = self._program(training.bodies[0, 0])
         with ep.use_precision(self._settings.precision):

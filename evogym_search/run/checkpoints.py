@@ -47,8 +47,8 @@ def checkpoint_of(experiment: Experiment, state: SearchState) -> dict[str, Any]:
 
 
 def _was_told(experiment: Experiment, state: SearchState) -> bool:
-    """Whether the strategy is in use, and has had a generation."""
-    return state.generations > 0 and not (experiment.race and experiment.race.has_begun)
+    """Whether the strategy has had a generation. A race may take the whole run."""
+    return experiment.race.has_watched if experiment.race else state.generations > 0
 
 
 def save_lesson(run: Path, experiment: Experiment, before: dict[str, Any], seconds: float) -> None:

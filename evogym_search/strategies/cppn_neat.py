@@ -172,7 +172,7 @@ class CppnNeat(UntriedBodies):
         return {"species": len(self._species.species), "nodes": sizes[0], "links": sizes[1]}
 
     def save(self) -> dict[str, Any]:
-        scores = {"ids": list(self._ids.values()), "scores": self._scores}
+        scores = {"ids": np.array([*self._ids.values()]), "scores": np.array(self._scores)}
         return super().save() | scores | {"seed": self._seed}
 
     def load(self, saved: dict[str, Any]) -> None:

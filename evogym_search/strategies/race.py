@@ -30,11 +30,11 @@ class Race(Strategy):
         super().__init__(**context)
         self._alone, self._by_fitness = alone, by_fitness
         self._entrants: Individuals | None = None  # the best first
-        self.has_begun, self.progress = False, 0.0
+        self.has_watched, self.has_begun, self.progress = False, False, 0.0
 
     def watch(self, scored: Individuals) -> None:
         """Keeps the best robots whose bodies are all unlike each other."""
-        pool = scored.joined(self._entrants)
+        pool, self.has_watched = scored.joined(self._entrants), True
         if (ranked := pool.best(pool.size)) is None:
             return
         chosen, is_free = [], np.ones(ranked.size, bool)
@@ -66,8 +66,8 @@ class Race(Strategy):
         self._entrants, self.has_begun = ranked, True
 
     def save(self) -> dict[str, Any]:
-        return {"entrants": self._entrants, "has_begun": self.has_begun}
+        return {"entrants": self._entrants, "flags": np.array([self.has_watched, self.has_begun])}
 
     def load(self, saved: dict[str, Any]) -> None:
         self._entrants = Individuals.restored(saved.get("entrants"))
-        self.has_begun = bool(saved["has_begun"])
+        self.has_watched, self.has_begun = saved["flags"].tolist()

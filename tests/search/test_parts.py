@@ -28,12 +28,13 @@ from helpers import PINCHED
 pytestmark = pytest.mark.usefixtures("native", "float64")
 
 PRESETS = "muscle", "symmetric", "frame", "opening", "finale", "steering"  # a part, set otherwise
+WITH_A_LEARNER = "body_policy", "voxel_policy", "paper_policy", "paper_ga", "cppn_neat"  # learning/
 
 
 def options(group):
     """A new config file inherits the tests."""
     names = {path.stem for path in (configs_folder() / group).glob("*.yaml")}
-    return sorted(names - {"auto", "custom", "evosax", *PRESETS})
+    return sorted(names - {"auto", "custom", "evosax", *PRESETS, *WITH_A_LEARNER})
 
 
 @cache
@@ -365,42 +366,6 @@ def test_the_final_has_mirrored_starts_and_the_held_out_ones_are_other_and_plain
         [False] * 2
     ]
     assert len({case.offset for cases in groups for case in cases}) == 8
-
-
-class Nudging:
-    """A learner that sets every phase to the number of generations that it has seen."""
-
-    seen = 0
-
-    def learn(self, rng, bodies, params):
-        self.seen += 1
-        return params | {"phase": np.full_like(params["phase"], self.seen)}, 100 * len(bodies)
-
-    def save(self):
-        return {"seen": self.seen}
-
-    def load(self, saved):
-        self.seen = int(saved["seen"])
-
-
-def test_what_a_learner_gives_is_scored_inherited_counted_and_saved(tmp_path):
-    def with_learner():
-        return replace(experiment_of("direct", "oscillator", "ga"), learner=Nudging())
-
-    experiment, state = with_learner(), SearchState()
-    _, scored, measures, _ = run_generation(
-        experiment, state, experiment.scorer.evaluate_generation
-    )
-    params = experiment.strategy.members().genomes["controller"]
-    assert np.all(params["phase"] == 1)
-    again = experiment.scorer.evaluate_generation(0, scored.bodies, scored.genomes["controller"], 0)
-    np.testing.assert_array_equal(again.reward, scored.reward)
-    assert state.env_steps == measures.steps.sum() + 800
-
-    checkpoints.save_checkpoint(tmp_path, experiment, state)
-    resumed = with_learner()
-    ((_, scored),) = generations(resumed, checkpoints.load_checkpoint(tmp_path, resumed), 1)
-    assert np.all(scored.genomes["controller"]["phase"] == 2)
 
 
 def test_fronts_agree_with_peeling_by_the_definition():

@@ -1,0 +1,183 @@
+"""PPO's speed beside the bare batch's, its memory, and how it compares with Stable-Baselines3."""
+
+import argparse
+import runpy
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+
+import evogym_physics as ep
+import evogym_search as es
+from evogym_search.config import parse_config
+from evogym_search.config.composing import compose
+from evogym_search.experiment.assembly import Experiment, build_experiment
+from evogym_search.files.inputs import Inputs
+from evogym_search.learners import Lesson
+from timing import describe_machine, peak_memory, print_heading, print_row, seconds_of
+
+EXAMPLE = Path(__file__).parents[1] / "examples" / "ppo.py"
+BIPED = np.array([[3, 3, 3, 3, 3]] * 2 + [[3, 3, 0, 3, 3]] * 3)
+PAPER = "experiment=paper_ga", "task=Walker-v0"
+RECIPE = "recipe=learn", "task=UpStepper-v0"
+
+
+def experiment_of(choices: tuple[str, ...], robots: int, **learner: Any) -> Experiment:
+    changes = {"population": robots, "race": {"share": 0}, "precision": "float64"}
+    config = parse_config(compose(list(choices)), changes | {"learner": learner})
+    return build_experiment(config, Inputs(None))
+
+
+def lesson(experiment: Experiment, bodies: np.ndarray, seed: int = 0) -> Lesson:
+    assert experiment.learner
+    rng = np.random.default_rng(seed)
+    genes = experiment.scorer.controller.sample(len(bodies), bodies.shape[1:], rng)
+    return experiment.learner.learn(rng, bodies, genes, 0, lambda steps, share: True)
+
+
+def rate_of(steps_of: Callable[[], int]) -> float:
+    """Of the second call, which compiles nothing."""
+    steps = [steps_of()]
+    return steps[0] / seconds_of(lambda: steps.append(steps_of()))
+
+
+def bare_rate(experiment: Experiment, bodies: np.ndarray, steps: int) -> float:
+    """The same environments in the same groups, on stored actions like an untrained policy's."""
+    settings, policy = experiment.config.learner, experiment.scorer.controller
+    assert settings
+    rng, copies = np.random.default_rng(0), np.repeat(bodies, settings["envs"], axis=0)
+    times = np.arange(0, steps // settings["envs"], policy.repeat)[:, None, None]
+    noise = rng.normal(size=(len(copies), len(times), *bodies.shape[1:]))
+    signal = np.exp(settings["initial_log_std"]) * noise
+    if experiment.config.controller["gait"]:
+        phases = np.repeat(rng.normal(0, 2, bodies.shape), settings["envs"], axis=0)[:, None]
+        signal += np.clip(2 * np.sin(0.35 * times + phases), -1, 1)
+    offset, scale = (experiment.config.controller[f"action_{k}"] for k in ("offset", "scale"))
+    actions = (offset + scale * signal).astype(np.float32)
+
+    def play(rows: Any, key: jax.Array) -> jax.Array:
+        batch = ep.make_batch(experiment.scorer.task, rows[0], precision=settings["precision"])
+
+        def hold(state: Any, action: jax.Array) -> Any:
+            moved = jax.lax.fori_loop(
+                0, policy.repeat, lambda _, s: batch.step(s, action)[1], state
+            )
+            again = jax.lax.cond(
+                moved.done.any(), lambda: batch.restart(key, moved, moved.done)[1], lambda: moved
+            )
+            return again, moved.steps - state.steps
+
+        return jax.lax.scan(hold, batch.reset()[1], rows[1].swapaxes(0, 1))[1].sum(axis=0)
+
+    with ep.use_precision(settings["precision"]):
+        rows, key = (copies, actions), jax.random.key(0)
+        return rate_of(lambda: ep.run_in_chunks(play, rows, key, 32).sum())
+
+
+def speed(_: argparse.Namespace) -> None:
+    print(describe_machine("auto", "fast"))
+    print_heading("settings", "bodies", "bare batch", "PPO", "share")
+    bodies = np.array([ep.sample_robot((5, 5), rng=np.random.default_rng(i))[0] for i in range(24)])
+    for choices, robots, steps in (PAPER, 24, 8192), (RECIPE, 8, 32768):
+        experiment = experiment_of(choices, robots, steps=steps, inherit="none", keep_best=False)
+        chosen = bodies[:robots]
+        bare = bare_rate(experiment, chosen, steps)
+        ours = rate_of(lambda e=experiment, b=chosen: lesson(e, b).steps)  # type: ignore[misc]
+        print_row(" ".join(choices), robots, f"{bare:,.0f}", f"{ours:,.0f}", f"{ours / bare:.0%}")
+
+
+def memory(options: argparse.Namespace) -> None:
+    if options.bodies:
+        bodies = np.stack([BIPED] * options.bodies)
+        lesson(experiment_of(PAPER, options.bodies, steps=512, keep_best=False), bodies)
+        print_row(options.bodies, f"{peak_memory() / 2**20:,.0f}")
+        return
+    print_heading("bodies that train at once", "peak memory, MiB")
+    for count in "25", "250":
+        subprocess.run([sys.executable, __file__, "memory", "--bodies", count], check=True)
+
+
+def _stable_baselines3(make_envs: Callable[..., Any], example: dict[str, Any], seed: int) -> Any:
+    """With the paper's settings, as near as it allows."""
+    from stable_baselines3 import PPO
+
+    envs = example["Batch"](make_envs("Walker-v0", BIPED, None, 4))
+    envs.envs.reset()
+    envs = example["VecNormalize"](example["VecMonitor"](envs))
+    settings = {"n_steps": 128, "batch_size": 128, "n_epochs": 4, "learning_rate": 2.5e-4}
+    settings |= {"clip_range": 0.1, "clip_range_vf": 0.1, "ent_coef": 0.01}
+    # Its value loss lacks our factor of a half, and its last layer starts with a gain of 0.01.
+    model = PPO("MlpPolicy", envs, vf_coef=0.25, seed=seed, device="cpu", **settings)
+    model.policy.action_net.weight.data *= 100
+    return model
+
+
+def baselines(options: argparse.Namespace) -> None:
+    example = runpy.run_path(str(EXAMPLE))
+    example["torch"].set_num_threads(1)
+    example["our_envs"].__globals__["ACTION_OFFSET"] = 1.0
+    stretch, marks = options.steps // 4 // 512 * 512, range(1, 5)
+    # Stable-Baselines3 takes the time limit for a break, and not for an end.
+    like_it = {"bootstrap": True, "keep_best": False, "log_every": stretch // 512}
+    experiment = experiment_of(PAPER, 1, steps=4 * stretch, **like_it)
+    print_heading("learner", "seed", *(f"{mark * stretch:,}" for mark in marks), "steps a second")
+    for seed in range(options.seeds):
+        began, curve = time.perf_counter(), lesson(experiment, BIPED[None], seed).curve
+        rate = 4 * stretch / (time.perf_counter() - began)  # the first includes compiling
+        print_row("ours", seed, *(f"{value:.2f}" for value in curve["return"]), f"{rate:,.0f}")
+    for seed in range(options.seeds):
+        model, returns = _stable_baselines3(example["our_envs"], example, seed), []
+        began = time.perf_counter()
+        for _ in marks:
+            model.learn(stretch, reset_num_timesteps=False)
+            returns.append(np.mean([episode["r"] for episode in model.ep_info_buffer]))
+            model.ep_info_buffer.clear()
+        theirs = f"{4 * stretch / (time.perf_counter() - began):,.0f}"
+        print_row("Stable-Baselines3, our physics", seed, *(f"{r:.2f}" for r in returns), theirs)
+    _import(model)
+    official = _stable_baselines3(example["evogym_envs"], example, 0)
+    slow = 4096 / seconds_of(lambda: official.learn(4096))
+    official.get_env().close()
+    print(
+        f"Stable-Baselines3 on EvoGym: {slow:,.0f} steps a second. Ours: {rate / slow:.1f} times."
+    )
+
+
+def _import(model: Any) -> None:
+    """The model's own episode, beside that of the champion made from its weights."""
+    envs, total, done = model.get_env(), 0.0, [False]
+    envs.training, envs.norm_reward = False, False
+    observations = envs.reset()
+    while not done[0]:
+        observations, rewards, done, _ = envs.step(
+            model.predict(observations, deterministic=True)[0]
+        )
+        total += rewards[0]
+    moments = {"obs_mean": envs.obs_rms.mean, "obs_var": envs.obs_rms.var}
+    with tempfile.TemporaryDirectory() as folder:
+        np.savez(robot := Path(folder, "robot.npz"), BIPED)
+        weights = model.policy.state_dict() | moments
+        champion = es.import_policy(weights, robot=robot, controller__action_offset=1.0)
+    print(f"\nThe last model earns {total:.4f}, and as an imported champion {champion.reward:.4f}.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    measures = {function.__name__: function for function in (speed, memory, baselines)}
+    parser.add_argument("measure", choices=measures)
+    parser.add_argument("--steps", type=int, default=102_400, help="of each run of `baselines`")
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--bodies", type=int, help="the one number that `memory` is to measure")
+    options = parser.parse_args()
+    with ep.use_precision("float64"):
+        measures[options.measure](options)
+
+
+if __name__ == "__main__":
+    main()
