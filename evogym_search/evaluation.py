@@ -77,16 +77,6 @@ class Evaluation(NamedTuple):
 Fitness = Callable[[Evaluation], ArrayLike]
 
 
-def fall_cost(task: ep.Task) -> float:
-    """The least that one of the task's end rules charges, or 0 if none does."""
-    return min((-rule.amount for rule in task.end_rules if rule.amount < 0), default=0.0)
-
-
-def has_fallen(episodes: Any) -> Any:
-    """Whether an end rule other than a finish has ended each."""
-    return (episodes.status == ep.Status.END_RULE) & ~episodes.finished
-
-
 def with_fitness(episodes: Evaluation, fitness: Fitness | None) -> Evaluation:
     """Applies a user's function, and gives minus infinity to whatever failed."""
     values = np.array(episodes.fitness if fitness is None else fitness(episodes), float)

@@ -19,6 +19,7 @@ entropy_weight: 0.01
 discount: 0.99
 gae_lambda: 0.95
 bootstrap: false
+daring: 0.0
 initial_log_std: 0.0
 output_gain: 1.0
 jitter: 0.0

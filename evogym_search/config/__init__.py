@@ -57,7 +57,6 @@ class Shortcuts:
     patience: int | None = None
     least_gain: float = 0.1
     step_cost: float = 0.0
-    free_falls: bool = False
     last_steps: int | None = None
     share: float = 1.0
 

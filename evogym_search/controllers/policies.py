@@ -127,7 +127,7 @@ class LearnedPolicy(Oscillator):
         return values | {
             "trained_body": np.zeros(grid, np.int8),  # empty until it has weights
             "trained_steps": np.zeros((), np.int64),  # its ancestors' too
-            "training_return": np.full((), np.nan, np.float32),  # lately, with falls for free
+            "training_return": np.full((), np.nan, np.float32),  # of its latest episodes
         }
 
     def used_inputs(self, body: np.ndarray, connections: np.ndarray | None) -> np.ndarray:

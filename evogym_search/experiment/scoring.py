@@ -20,8 +20,6 @@ from evogym_search.evaluation import (
     Case,
     Evaluation,
     evaluate,
-    fall_cost,
-    has_fallen,
     jittered_cases,
     with_fitness,
 )
@@ -159,8 +157,6 @@ class Scorer:
         if steps is not None and steps < self.task.max_steps:
             late = LateStart(inner=self.controller, skipped=self.task.max_steps - steps)
             scorer = replace(scorer, controller=late)
-        if shortcuts.free_falls:
-            scorer = replace(scorer, fitness=self._fitness_with_free_falls)
         return scorer.evaluate(
             bodies,
             params,
@@ -169,10 +165,6 @@ class Scorer:
             patience=shortcuts.patience and (shortcuts.patience, shortcuts.least_gain),
             step_cost=shortcuts.step_cost,
         )
-
-    def _fitness_with_free_falls(self, episodes: Evaluation) -> np.ndarray:
-        refunded = episodes.fitness + fall_cost(self.task) * has_fallen(episodes)
-        return with_fitness(episodes._replace(fitness=refunded), self.fitness).fitness
 
     def blank_evaluation(self, grid: tuple[int, int]) -> Evaluation:
         """Of three made-up robots, so that a mistake in a user's function shows at once."""

@@ -11,11 +11,10 @@ from numpy.random import Generator
 import evogym_physics as ep
 from evogym_search import trees
 from evogym_search.controllers.policies import LearnedPolicy
-from evogym_search.evaluation import fall_cost
 from evogym_search.genes import Values
 from evogym_search.learners import Arena, Lesson
 from evogym_search.learners.networks import fresh_policy
-from evogym_search.learners.program import TALLIES, Training
+from evogym_search.learners.program import TALLIES, Training, fall_cost
 from evogym_search.learners.settings import PpoSettings
 from evogym_search.learners.trainer import Trainer, learned_in
 
@@ -172,7 +171,8 @@ class Ppo:
         lesson = self._current
         ended, tested = lesson["ended"], np.full(len(lesson["ended"]), np.nan)
         returns = np.where(ended > 0, lesson["ended_returns"] / np.maximum(ended, 1), np.nan)
-        refunds = fall_cost(self._arena.task) * (falls := lesson["falls"]) / np.maximum(ended, 1)
+        falls, waived = lesson["falls"], self._settings.daring * fall_cost(self._arena.task)
+        refunds = waived * falls / np.maximum(ended, 1)
         lesson["latest_return"] = np.where(ended > 0, returns + refunds, lesson["latest_return"])
         lesson |= dict.fromkeys(TALLIES, np.zeros(len(ended)))
         if self._settings.keep_best:

@@ -13,7 +13,6 @@ from jax import Array
 import evogym_physics as ep
 from evogym_search.controllers import player
 from evogym_search.controllers.policies import LearnedPolicy
-from evogym_search.evaluation import fall_cost, has_fallen
 from evogym_search.learners.objective import (
     Moments,
     Numbers,
@@ -65,6 +64,11 @@ class _Decisions(NamedTuple):
 def paid(rewards: Array, earned: Array, status: Array) -> Array:
     """A refused episode gives back what it has earned, and is charged as for a fall."""
     return jnp.where(jnp.isin(status, _REFUSED), -jnp.maximum(earned, 0) - REFUSAL_COST, rewards)
+
+
+def fall_cost(task: ep.Task) -> float:
+    """The least that one of the task's end rules charges, or 0 if none does."""
+    return min((-rule.amount for rule in task.end_rules if rule.amount < 0), default=0.0)
 
 
 def _decayed(rows: Training, numbers: Numbers) -> Array:
@@ -197,7 +201,8 @@ class Program:
         first = rows.episodes, jnp.zeros_like(rows.earned)
         state, rewards = jax.lax.fori_loop(0, policy.repeat, step, first)
         status, steps = state.status.reshape(shape), state.steps.reshape(shape)
-        rewards, fell = paid(rewards, rows.earned, status), has_fallen(state).reshape(shape)
+        rewards = paid(rewards, rows.earned, status)
+        fell = (status == ep.Status.END_RULE) & ~state.finished.reshape(shape)
         is_over = (status != ep.Status.RUNNING) & (status != ep.Status.INVALID_BODY)
         is_cut = ~is_over & (rows.cut_at > 0) & (steps >= rows.cut_at)
         has_ended, earned = is_over | is_cut, rows.earned + rewards

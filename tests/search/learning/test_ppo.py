@@ -50,13 +50,13 @@ def learn(bodies=BODIES, inherited=None, **changes):
 
 
 def test_steps_episodes_and_falls_are_counted_for_each_body():
-    lesson = learn(np.stack([WIDE, 0 * WIDE, NARROW]), log_every=100)
+    lesson = learn(np.stack([WIDE, 0 * WIDE, NARROW]), log_every=100, daring=0.5)
     assert lesson.steps == 1024
     assert lesson.params["trained_steps"].tolist() == [512, 0, 512]
     assert lesson.curve["row"].tolist() == [0, 2]
     assert lesson.curve["return"].tolist() == [6 - 3, 12]
     assert lesson.curve["falls"].tolist() == [lesson.curve["episodes"][0], 0]
-    np.testing.assert_array_equal(lesson.params["training_return"], [6, np.nan, 12])
+    np.testing.assert_array_equal(lesson.params["training_return"], [4.5, np.nan, 12])
 
 
 def test_a_time_limit_is_no_end_and_a_fall_is_one_whose_charge_daring_waives():
