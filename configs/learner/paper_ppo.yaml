@@ -21,6 +21,7 @@ gae_lambda: 0.95
 bootstrap: false
 daring: 0.0
 initial_log_std: 0.0
+final_log_std: null
 output_gain: 1.0
 jitter: 0.0
 log_every: 50

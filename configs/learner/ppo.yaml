@@ -18,7 +18,8 @@ gae_lambda: 0.95
 bootstrap: true  # whether the time limit only breaks an episode off; if not, it is a true end
 daring: 0.7  # the share of a fall's charge that is waived. It goes to 0 in the decay's second half
 normalise_rewards: true  # by the running spread of the discounted return
-initial_log_std: 0.0
+initial_log_std: 0.0  # of the noise on actions, which is learned ...
+final_log_std: -1.2  # ... under a ceiling that falls to this in the decay's second half; or null
 output_gain: 0.01  # of the first weights of the actor's last layer
 jitter: 0.001  # of the spawn, in world units
 precision: fast  # of the physics in training. Networks train in float32

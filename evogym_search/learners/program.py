@@ -77,6 +77,11 @@ def _decayed(rows: Training, numbers: Numbers) -> Array:
     return jnp.minimum(share, 1).astype("float32")
 
 
+def _settled(rows: Training, numbers: Numbers) -> Array:
+    """From 0 to 1 in the decay's second half, in which training grows like the real episodes."""
+    return jnp.maximum(2 * _decayed(rows, numbers) - 1, 0)
+
+
 def _flat(tree: Any) -> Any:
     return jax.tree.map(lambda leaf: leaf.reshape(np.prod(leaf.shape[:2]), *leaf.shape[2:]), tree)
 
@@ -158,6 +163,10 @@ class Program:
         at_once = None if jax.default_backend() == "cpu" else len(rates)
         due = rows.updates < rows.updates_due
         weights, adam = jax.lax.map(improve, (due, each), batch_size=at_once)
+        if numbers.final_log_std is not None:
+            first, last = numbers.initial_log_std, numbers.final_log_std
+            most = first + _settled(rows, numbers) * (last - first)
+            weights["log_std"] = jax.vmap(jnp.minimum)(weights["log_std"], most)
         return rows._replace(weights=weights, adam=adam, updates=rows.updates + 1)
 
     def _sense(self, batch: ep.Batch, rows: Training) -> Any:
@@ -219,7 +228,7 @@ class Program:
 
             last_values = jax.lax.cond(goes_on.any(), values, lambda: jnp.zeros_like(rewards))
 
-        waived = numbers.daring * jnp.minimum(2 - 2 * _decayed(rows, numbers), 1)
+        waived = numbers.daring * (1 - _settled(rows, numbers))
         rewards += fall_cost(self.task) * waived[:, None] * fell
         discounted = numbers.discount * rows.discounted + rewards
         if self.normalise_rewards:

@@ -54,6 +54,7 @@ class PpoSettings:
     daring: float
     normalise_rewards: bool
     initial_log_std: float
+    final_log_std: float | None
     output_gain: float
     jitter: float
     precision: str
@@ -66,6 +67,8 @@ class PpoSettings:
             check_number(f"learner.{name}", getattr(self, name), 1, most, whole=True)
         for name, (low, high) in _RANGES.items():
             check_number(f"learner.{name}", getattr(self, name), low, high)
+        if self.final_log_std is not None:
+            check_number("learner.final_log_std", self.final_log_std, -10, 10)
         check_choice("learner.inherit", self.inherit, ("none", "parent", "shared"))
         check_choice("learner.precision", self.precision, ("fast", "float32", "float64"))
         rollout = self.envs * self.decisions
