@@ -114,7 +114,7 @@ def _learned(config: Config, space: GenomeSpace, source: Source) -> Values | str
         (k for k in NETWORK_SETTINGS if theirs.get(k) != config.controller.get(k)), None
     ):
         return f"it has another controller.{key}"
-    sizes = {name: np.shape(robots.params.get(name))[1:] for name in blank}
+    sizes = {name: np.shape(robots.params.get(name, ()))[1:] for name in blank}
     old_senses = source.task and senses.name_task_senses(source.task)
     if sizes != {name: values.shape for name, values in blank.items()} or (
         old_senses and old_senses != senses.name_task_senses(policy.task)

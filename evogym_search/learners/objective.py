@@ -39,9 +39,9 @@ class Samples(NamedTuple):
 
 
 class Moments(NamedTuple):
-    mean: Array
-    variance: Array
-    count: Array
+    mean: Any
+    variance: Any
+    count: Any  # type: ignore[assignment]  # a tuple has a method of this name
 
     def joined(self, batch: Array) -> "Moments":
         """With the values along the first axis of `batch` (Chan et al. 1979)."""

@@ -71,7 +71,7 @@ class Ppo:
             return Lesson(params, 0, {})
         robots = trees.take((bodies, params), rows)
         marks = self._marks(*robots)
-        if not np.array_equal(self._current.get("marks"), marks):
+        if not np.array_equal(self._current.get("marks", ()), marks):
             self._current = self._begin(rng, *robots, marks, progress)
         lesson, trainer = self._current, self._trainer
         lesson["training"] = trainer.restored(lesson["training"])

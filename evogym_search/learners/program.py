@@ -131,7 +131,7 @@ class Program:
         first_keys = jax.vmap(lambda key: jax.random.fold_in(key, 0))(rows.key)
         keys = jax.vmap(lambda key: jax.random.split(key, rows.earned.shape[1]))(first_keys)
         is_new = jnp.repeat(~rows.has_begun, rows.earned.shape[1])
-        state = batch.restart(_flat(keys), structure.unflatten(leaves), is_new)[1]
+        state = batch.restart(_flat(keys), jax.tree.unflatten(structure, leaves), is_new)[1]
         rows = jax.lax.while_loop(
             lambda rows: (rows.updates < rows.updates_due).any(),
             partial(self._update, batch, numbers),

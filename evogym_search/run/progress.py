@@ -42,7 +42,7 @@ class Progress:
     def _used(self, state: SearchState, learned: float) -> dict[str, float]:
         """A lesson counts as that share of a generation of the usual size."""
         config = self._config
-        used, robots = shares_used(config, state), config.population
+        used, robots = shares_used(config, state), float(config.population)
         robots = state.individuals / state.generations if state.generations else robots
         for key, size in ("generations", 1), ("max_bodies", robots), ("max_episodes", robots):
             if key in used:

@@ -37,7 +37,7 @@ class Race(Strategy):
         pool, self.has_watched = scored.joined(self._entrants), True
         if (ranked := pool.best(pool.size)) is None:
             return
-        chosen, is_free = [], np.ones(ranked.size, bool)
+        chosen, is_free = list[Any](), np.ones(ranked.size, bool)
         while is_free.any() and len(chosen) < self.population:
             chosen.append(row := np.argmax(is_free))
             is_free &= (ranked.bodies != ranked.bodies[row]).mean(axis=(1, 2)) >= _LEAST_DIFFERENCE
