@@ -55,6 +55,7 @@ nav:
       - docs/how-to/search.md
       - docs/how-to/studio.md
       - docs/how-to/your-robot.md
+      - docs/how-to/learning.md
       - docs/how-to/sweeps.md
       - docs/how-to/gpu.md
       - docs/how-to/paper.md
@@ -71,6 +72,7 @@ nav:
       - docs/reference/glossary.md
       - docs/reference/settings.md
       - docs/reference/methods.md
+      - docs/reference/learning.md
       - docs/reference/run-folder.md
       - docs/reference/reports.md
       - docs/reference/figures.md

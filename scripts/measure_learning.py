@@ -20,10 +20,12 @@ from evogym_search.config.composing import compose
 from evogym_search.experiment.assembly import Experiment, build_experiment
 from evogym_search.files.inputs import Inputs
 from evogym_search.learners import Lesson
+from evogym_search.text import body_grid
 from timing import describe_machine, peak_memory, print_heading, print_row, seconds_of
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "ppo.py"
 BIPED = np.array([[3, 3, 3, 3, 3]] * 2 + [[3, 3, 0, 3, 3]] * 3)
+JUMPER = body_grid("|04444|00444|44444|43003|40003|")
 PAPER = "experiment=paper_ga", "task=Walker-v0"
 RECIPE = "recipe=learn", "task=UpStepper-v0"
 
@@ -167,9 +169,24 @@ def _import(model: Any) -> None:
     print(f"\nThe last model earns {total:.4f}, and as an imported champion {champion.reward:.4f}.")
 
 
+def hills(_: argparse.Namespace) -> None:
+    """Two hills, three and four voxels high, with bumps after them."""
+    heights = [1] * 14 + [2] * 5 + [3] * 4 + [4] * 5 + [3] * 3 + [2] * 3 + [1] * 4
+    heights += [2] * 4 + [3] * 4 + [4] * 4 + [5] * 5 + [4, 4, 3, 3, 2, 2] + [1, 1, 1, 2] * 6
+    world = ep.EvoWorld()
+    world.add_from_array("hills", ep.FIXED * (np.arange(5)[::-1, None] < heights), 0, 0)
+    with tempfile.TemporaryDirectory() as folder:
+        world.to_json(terrain := Path(folder, "hills.json"))
+        np.savez(robot := Path(folder, "robot.npz"), JUMPER)
+        files = {"world": terrain, "robot": robot, "run_dir": Path(folder, "run")}
+        run = es.search(recipe="learn", task="UpStepper-v0", max_steps=3_850_000, **files)
+    assert run.champion
+    print(f"{run.summary['env_steps']:,} steps: held out {run.champion.held_out}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    measures = {function.__name__: function for function in (speed, memory, baselines)}
+    measures = {function.__name__: function for function in (speed, memory, baselines, hills)}
     parser.add_argument("measure", choices=measures)
     parser.add_argument("--steps", type=int, default=102_400, help="of each run of `baselines`")
     parser.add_argument("--seeds", type=int, default=3)

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import jax
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import OmegaConf
 
@@ -64,8 +65,9 @@ def _run_job(is_resumed: bool, settings: Settings) -> None:
             outcome.tell_outcome(searching.resume(folder, record["changes"], caller))
         else:
             config = _config_of(settings, record["changes"])
-            if not record.get("may_be_fast"):  # an older sweep's late jobs must be like its first
-                config.precision = ep.choose_precision(config.precision)
+            # An older sweep's late jobs must be like its first.
+            if config.precision == "auto" and not record.get("may_be_fast"):
+                config.precision = "float64" if jax.default_backend() == "cpu" else "float32"
             outcome.tell_outcome(searching.start(config, caller))
     except Exception as error:
         is_plain = isinstance(error, ep.InputError | OSError)

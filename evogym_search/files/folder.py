@@ -99,7 +99,8 @@ def held(folder: Path) -> Iterator[None]:
         os.write(descriptor, holder.encode())
 
     # A lock that is only a file's existence would outlive a kill.
-    lock = FileLock(path, blocking=False, fallback_to_soft=False, on_acquired=sign)
+    # The short wait outlasts another process's `is_held`.
+    lock = FileLock(path, timeout=0.2, fallback_to_soft=False, on_acquired=sign)
     try:
         lock.acquire()
     except Timeout:

@@ -1,7 +1,7 @@
 """Which run a configuration describes, and how far a saved one may change."""
 
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from evogym_search.config import (
 from evogym_search.config.composing import GROUPS, compose
 from evogym_search.controllers import LEARNED, built_in
 from evogym_search.experiment.founders import loosen_recipe
-from evogym_search.files.folder import FolderInUseError
+from evogym_search.files.folder import FolderInUseError, load_settings
 from evogym_search.files.inputs import Inputs, read_inputs
 from evogym_search.files.sources import listed_paths
 from evogym_search.user_code import code_digest, own_imported_code, with_absolute_files
@@ -36,6 +36,15 @@ def _prefer_the_recipes_policy(config: Config) -> None:
         if config.controller == with_task["controller"] and recipe.get("learner"):
             config.controller = recipe["controller"]
             chosen["controller"] = recipe["choices"]["controller"]
+
+
+def keeping_float32(config: Config, settings_file: str) -> Config:
+    """A run that began in float32 goes on in it under "auto", which once chose it on a GPU."""
+    path = Path(config.run_dir or "", settings_file).expanduser()
+    may_go_on = config.precision == "auto" and config.run_dir and path.is_file()
+    if may_go_on and load_settings(path).get("precision") == "float32":
+        return replace(config, precision="float32")
+    return config
 
 
 def pinned(config: Config) -> tuple[Config, Inputs]:

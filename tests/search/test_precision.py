@@ -76,6 +76,8 @@ def test_the_same_command_goes_on_in_the_precision_that_the_run_began_in(cli):
     assert "has met generations=1" in cli(*WIDE, "generations=1", "run_dir=exact").out
     assert cli(*SMALL, "precision=fast", "generations=1", "run_dir=small").code == 0
     assert "has met generations=1" in cli(*SMALL, "generations=1", "run_dir=small").out
+    assert cli(*SMALL, "precision=float32", "generations=1", "run_dir=single").code == 0
+    assert "has met generations=1" in cli(*SMALL, "generations=1", "run_dir=single").out
     refused = cli(*SMALL, "precision=float64", "generations=1", "run_dir=small")
     assert "another precision" in refused.err
 
