@@ -129,7 +129,7 @@ def rate_of_ppo(worlds: int, precision: str) -> str:
 
     rng = np.random.default_rng(2)
     genes = sample(policy.genes(task.grid), rng, len(bodies))
-    Ppo(settings, arena).learn(rng, bodies, genes, 0, goes_on)
+    Ppo(settings, arena).learn(rng, bodies, genes, lambda steps, share: 0, goes_on)
     steps, seconds = np.subtract(marks[1], marks[0])
     return f"{steps / seconds:,.0f}"
 

@@ -5,7 +5,6 @@ import runpy
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -40,7 +39,7 @@ def lesson(experiment: Experiment, bodies: np.ndarray, seed: int = 0) -> Lesson:
     assert experiment.learner
     rng = np.random.default_rng(seed)
     genes = experiment.scorer.controller.sample(len(bodies), bodies.shape[1:], rng)
-    return experiment.learner.learn(rng, bodies, genes, 0, lambda steps, share: True)
+    return experiment.learner.learn(rng, bodies, genes, lambda *done: 0, lambda *done: True)
 
 
 def rate_of(steps_of: Callable[[], int]) -> float:
@@ -105,74 +104,71 @@ def memory(options: argparse.Namespace) -> None:
         subprocess.run([sys.executable, __file__, "memory", "--bodies", count], check=True)
 
 
-def _stable_baselines3(make_envs: Callable[..., Any], example: dict[str, Any], seed: int) -> Any:
-    """With the paper's settings, as near as it allows."""
-    from stable_baselines3 import PPO
-
-    envs = example["Batch"](make_envs("Walker-v0", BIPED, None, 4))
+def _stable_baselines3(simulator: str, seed: int) -> Any:
+    """With the paper's settings, as near as it allows, on `our_envs` or `evogym_envs`."""
+    example = runpy.run_path(str(EXAMPLE))
+    example["torch"].set_num_threads(1)
+    example[simulator].__globals__["ACTION_OFFSET"] = 1.0
+    envs = example["Batch"](example[simulator]("Walker-v0", BIPED, None, 4))
     envs.envs.reset()
     envs = example["VecNormalize"](example["VecMonitor"](envs))
     settings = {"n_steps": 128, "batch_size": 128, "n_epochs": 4, "learning_rate": 2.5e-4}
     settings |= {"clip_range": 0.1, "clip_range_vf": 0.1, "ent_coef": 0.01}
     # Its value loss lacks our factor of a half, and its last layer starts with a gain of 0.01.
-    model = PPO("MlpPolicy", envs, vf_coef=0.25, seed=seed, device="cpu", **settings)
+    model = example["PPO"]("MlpPolicy", envs, vf_coef=0.25, seed=seed, device="cpu", **settings)
     model.policy.action_net.weight.data *= 100
     return model
 
 
-def baselines(options: argparse.Namespace) -> None:
-    example = runpy.run_path(str(EXAMPLE))
-    example["torch"].set_num_threads(1)
-    example["our_envs"].__globals__["ACTION_OFFSET"] = 1.0
+def curves(options: argparse.Namespace) -> None:
     stretch, marks = options.steps // 4 // 512 * 512, range(1, 5)
     # Stable-Baselines3 takes the time limit for a break, and not for an end.
     like_it = {"bootstrap": True, "keep_best": False, "log_every": stretch // 512}
     experiment = experiment_of(PAPER, 1, steps=4 * stretch, **like_it)
-    print_heading("learner", "seed", *(f"{mark * stretch:,}" for mark in marks), "steps a second")
+    print_heading("learner", "seed", *(f"{mark * stretch:,}" for mark in marks))
     for seed in range(options.seeds):
-        began, curve = time.perf_counter(), lesson(experiment, BIPED[None], seed).curve
-        rate = 4 * stretch / (time.perf_counter() - began)  # the first includes compiling
-        print_row("ours", seed, *(f"{value:.2f}" for value in curve["return"]), f"{rate:,.0f}")
+        curve = lesson(experiment, BIPED[None], seed).curve
+        print_row("ours", seed, *(f"{value:.2f}" for value in curve["return"]))
     for seed in range(options.seeds):
-        model, returns = _stable_baselines3(example["our_envs"], example, seed), []
-        began = time.perf_counter()
+        model, returns = _stable_baselines3("our_envs", seed), []
         for _ in marks:
             model.learn(stretch, reset_num_timesteps=False)
             returns.append(np.mean([episode["r"] for episode in model.ep_info_buffer]))
             model.ep_info_buffer.clear()
-        theirs = f"{4 * stretch / (time.perf_counter() - began):,.0f}"
-        print_row("Stable-Baselines3, our physics", seed, *(f"{r:.2f}" for r in returns), theirs)
-    _import(model)
-    official = _stable_baselines3(example["evogym_envs"], example, 0)
-    slow = 4096 / seconds_of(lambda: official.learn(4096))
-    official.get_env().close()
-    print(
-        f"Stable-Baselines3 on EvoGym: {slow:,.0f} steps a second. Ours: {rate / slow:.1f} times."
-    )
+        print_row("Stable-Baselines3", seed, *(f"{value:.2f}" for value in returns))
 
 
-def _import(model: Any) -> None:
-    """The model's own episode, beside that of the champion made from its weights."""
-    envs, total, done = model.get_env(), 0.0, [False]
-    envs.training, envs.norm_reward = False, False
-    observations = envs.reset()
-    while not done[0]:
-        observations, rewards, done, _ = envs.step(
-            model.predict(observations, deterministic=True)[0]
-        )
-        total += rewards[0]
+def official(_: argparse.Namespace) -> None:
+    experiment = experiment_of(PAPER, 1, steps=51_200, keep_best=False)
+    ours = rate_of(lambda: lesson(experiment, BIPED[None]).steps)
+    model = _stable_baselines3("evogym_envs", 0)
+    theirs = rate_of(lambda: model.learn(4096).num_timesteps)
+    print(f"Steps a second: ours {ours:,.0f}, Stable-Baselines3 on EvoGym {theirs:,.0f}.")
+    print(f"That is {ours / theirs:.1f} times.")
+    print(f"Imported, its policy's actions differ by {_error_of_import(model):.1e} at most.")
+    model.get_env().close()
+
+
+def _error_of_import(model: Any) -> float:
+    """Over 200 of the model's own steps."""
+    envs, errors = model.get_env(), []
+    envs.training = False
     moments = {"obs_mean": envs.obs_rms.mean, "obs_var": envs.obs_rms.var}
     with tempfile.TemporaryDirectory() as folder:
         np.savez(robot := Path(folder, "robot.npz"), BIPED)
         weights = model.policy.state_dict() | moments
-        champion = es.import_policy(weights, robot=robot, controller__action_offset=1.0)
-    print(f"\nThe last model earns {total:.4f}, and as an imported champion {champion.reward:.4f}.")
+        policy = es.import_policy(weights, robot=robot, controller__action_offset=1.0).policy()
+    observations = envs.reset()
+    for _ in range(200):
+        actions = model.predict(observations, deterministic=True)[0]
+        errors.append(abs(actions[0] + 1 - policy(envs.get_original_obs()[0])).max())
+        observations = envs.step(actions)[0]
+    return max(errors)
 
 
-def hills(_: argparse.Namespace) -> None:
-    """Two hills, three and four voxels high, with bumps after them."""
-    heights = [1] * 14 + [2] * 5 + [3] * 4 + [4] * 5 + [3] * 3 + [2] * 3 + [1] * 4
-    heights += [2] * 4 + [3] * 4 + [4] * 4 + [5] * 5 + [4, 4, 3, 3, 2, 2] + [1, 1, 1, 2] * 6
+def hills(options: argparse.Namespace) -> None:
+    heights = np.repeat([1, 2, 3, 4, 3, 2, 1, 2, 3, 4, 5, 4, 3, 2, 1], options.terrace)
+    heights = np.concatenate([np.ones(14 - options.terrace), heights])
     world = ep.EvoWorld()
     world.add_from_array("hills", ep.FIXED * (np.arange(5)[::-1, None] < heights), 0, 0)
     with tempfile.TemporaryDirectory() as folder:
@@ -186,11 +182,14 @@ def hills(_: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    measures = {function.__name__: function for function in (speed, memory, baselines, hills)}
+    measures = {
+        function.__name__: function for function in (speed, memory, curves, official, hills)
+    }
     parser.add_argument("measure", choices=measures)
-    parser.add_argument("--steps", type=int, default=102_400, help="of each run of `baselines`")
+    parser.add_argument("--steps", type=int, default=102_400, help="of each run of `curves`")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--bodies", type=int, help="the one number that `memory` is to measure")
+    parser.add_argument("--terrace", type=int, default=7, help="the width of each step of `hills`")
     options = parser.parse_args()
     with ep.use_precision("float64"):
         measures[options.measure](options)

@@ -61,10 +61,12 @@ def tell_outcome(run: Run | None) -> int:
     print()
     for row in run.champion.body:
         print("   ", *(".RSHVFC"[code] for code in row))
-    gif = run.folder / names.GIF
+    gif, more = run.folder / names.GIF, f"generations={2 * summary['generations']}"
+    if summary["stopped_by"] == "max_bodies":  # which paces the paper's strategies
+        more = f"max_bodies={2 * summary['distinct_bodies']}"
     say(
         f"\nWatch it:  {gif}" * gif.exists()
         + f"\nGo on:     evogym-search resume {shlex.quote(str(run.folder))}"
-        + f" generations={2 * summary['generations']}" * is_done
+        + f" {more}" * is_done
     )
     return 0 if is_done else exits.INTERRUPTED

@@ -42,6 +42,11 @@ def parse_training(*layers: dict[str, Any]) -> tuple[Config, Training]:
     own = [layer["training"] for layer in layers if "training" in layer]
     others = [{key: value for key, value in layer.items() if key != "training"} for layer in layers]
     config, training = parse_config(*others), parse_schema(Training, *own, prefix="training.")
+    if config.learner:
+        raise ep.InputError(
+            "train-controllers tunes genes, and trains no network. For PPO on given bodies, start a"
+            " search with recipe=learn start_from=BODIES race.share=1 race.bodies=N."
+        )
     for name, most in ("rounds", 10**5), ("batch", 2**20), ("held_out", 10**4):
         check_number(f"training.{name}", getattr(training, name), 1, most)
     return config, training

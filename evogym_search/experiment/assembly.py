@@ -149,8 +149,15 @@ def _learning(config: Config, scorer: Scorer, space: GenomeSpace) -> dict[str, A
     assert isinstance(policy, LearnedPolicy)
     if config.race.share:
         entrants = config.race.bodies if space.genes["body"] else 1
-        ranking: dict[str, Any] = {"alone": config.race.alone, "by_fitness": bool(config.fitness)}
-        race = Race(**ranking, space=space, population=entrants)
+        if (inherit := config.learner["inherit"]) == "none":
+            raise ep.InputError(
+                "a race trains its bodies again and again, and with learner.inherit=none they would"
+                " forget each time. Give learner.inherit=parent, or race.share=0."
+            )
+        by_fitness = bool(config.fitness) or inherit == "shared"
+        race = Race(
+            alone=config.race.alone, by_fitness=by_fitness, space=space, population=entrants
+        )
     return {"learner": learner, "race": race, "blank_policy": policy.blank(space.action_shape)}
 
 

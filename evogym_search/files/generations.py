@@ -12,7 +12,7 @@ from evogym_search.files.champion import load_champion
 from evogym_search.files.export import check_exportable
 from evogym_search.files.folder import load_settings
 from evogym_search.files.individuals import Log, kept_controllers, read_log
-from evogym_search.files.policies import player_arrays
+from evogym_search.files.policies import player_arrays, player_source
 from evogym_search.files.tables import read_table
 from evogym_search.text import body_grid
 
@@ -70,6 +70,8 @@ def export_generations(run: Path, folder: Path) -> tuple[int, int]:
     _write_text(
         folder / "metadata.txt", _metadata(parse_config(load_settings(run / names.CONFIG)), log)
     )
+    if kept:
+        _write_text(folder / "player.py", player_source().decode())
     for generation, rows in enumerate(populations):
         place = folder / f"generation_{generation}"
         for label, row in enumerate(rows):

@@ -38,16 +38,17 @@ class Learner(Protocol):
         rng: np.random.Generator,
         bodies: np.ndarray,
         params: Values,
-        progress: float,
+        progress: Callable[[int, float], float],
         goes_on: Callable[[int, float], bool],
     ) -> Lesson:
         """Better parameters for (N, H, W) bodies. An empty body is left as it is.
 
         Args:
             params: the genes, and what each robot's parent had learned.
-            progress: the share of the run's budget for learning that is spent.
-            goes_on: to be called every few seconds, with the steps so far and the share of the
-                lesson that is done. It may call `save`. If it gives False, the lesson ends.
+            progress: from the lesson's steps so far and the share of it that is done, to the share
+                of the run's budget for learning that is spent.
+            goes_on: to be called every few seconds, with the same two numbers. It may call `save`.
+                If it gives False, the lesson ends.
         """
 
     def save(self) -> dict[str, Any]:

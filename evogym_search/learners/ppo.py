@@ -62,7 +62,7 @@ class Ppo:
         rng: Generator,
         bodies: np.ndarray,
         params: Values,
-        progress: float,
+        progress: Callable[[int, float], float],
         goes_on: Callable[[int, float], bool],
     ) -> Lesson:
         params = trees.copies(self._blank, len(bodies)) | params
@@ -72,7 +72,7 @@ class Ppo:
         robots = trees.take((bodies, params), rows)
         marks = self._marks(*robots)
         if not np.array_equal(self._current.get("marks", ()), marks):
-            self._current = self._begin(rng, *robots, marks, progress)
+            self._current = self._begin(rng, *robots, marks)
         lesson, trainer = self._current, self._trainer
         lesson["training"] = trainer.restored(lesson["training"])
         steps = self._settings.steps * (len(rows) if self._is_shared else 1)
@@ -81,7 +81,7 @@ class Ppo:
             # Counted from the end, so that the last update is logged and tested.
             to_log = (total - done - 1) % self._settings.log_every + 1
             stretch = min(to_log, trainer.longest_stretch(len(lesson["policy_steps"])))
-            self._train(stretch, total)
+            self._train(stretch, total, progress(int(lesson["steps"]), done / total))
             if stretch == to_log:
                 self._log(robots[0], robots[1])
             if done + stretch < total and not goes_on(
@@ -107,7 +107,7 @@ class Ppo:
         return fresh_policy(rng, self._policy, self._blank, body, *start)
 
     def _begin(
-        self, rng: Generator, bodies: np.ndarray, params: Values, marks: np.ndarray, progress: float
+        self, rng: Generator, bodies: np.ndarray, params: Values, marks: np.ndarray
     ) -> dict[str, Any]:
         inherited = {name: params[name] for name in self._blank}
         genes = {name: values for name, values in params.items() if name not in inherited}
@@ -126,10 +126,7 @@ class Ppo:
             matches = marks[:, None] == self._last["marks"]
             again = trees.take(last, matches.argmax(axis=1))._replace(key=training.key)
             training = trees.where(matches.any(axis=1), again, training)
-        if self._settings.decay_steps:
-            first = experience / self._settings.decay_steps
-        else:
-            first = np.full(len(experience), progress * (self._settings.inherit != "none"))
+        first = experience / (self._settings.decay_steps or np.inf)
         zeros = np.zeros(len(experience))
         return {
             "marks": marks,
@@ -143,14 +140,16 @@ class Ppo:
             "curve": np.zeros((0, len(_CURVE))),
         }
 
-    def _train(self, updates: int, total: int) -> None:
-        lesson, per_update = self._current, self._trainer.steps_per_update
-        decay = (
-            per_update / self._settings.decay_steps
-            if self._settings.decay_steps
-            else (self._settings.inherit == "none") / total
-        )
-        training = lesson["training"] = self._trainer.train(lesson["training"], updates, decay)
+    def _train(self, updates: int, total: int, of_the_run: float) -> None:
+        lesson, training = self._current, self._current["training"]
+        if self._settings.decay_steps:
+            decay = self._trainer.steps_per_update / self._settings.decay_steps
+        elif self._settings.inherit == "none":  # the lesson is all of a policy's life
+            decay = 1 / total
+        else:
+            decay = 0.0
+            training = training._replace(progress=np.full_like(training.progress, of_the_run))
+        training = lesson["training"] = self._trainer.train(training, updates, decay)
         lesson["steps"] = lesson["steps"] + training.steps.sum(dtype=np.int64)
         lesson["policy_steps"] = lesson["policy_steps"] + training.steps
         for name in TALLIES:

@@ -46,7 +46,7 @@ class Training(NamedTuple):
     key: Any
     updates: Any  # in this lesson
     updates_due: Any
-    progress: Any  # at the lesson's start
+    progress: Any  # of the decay, besides what this lesson's updates add
     steps: Any  # these four count within one call
     ended: Any
     falls: Any
@@ -211,7 +211,8 @@ class Program:
         state, rewards = jax.lax.fori_loop(0, policy.repeat, step, first)
         status, steps = state.status.reshape(shape), state.steps.reshape(shape)
         rewards = paid(rewards, rows.earned, status)
-        fell = (status == ep.Status.END_RULE) & ~state.finished.reshape(shape)
+        # Another end rule, such as a finish, charges nothing that could be waived.
+        fell = (status == ep.Status.END_RULE) & (rewards < -fall_cost(self.task) / 2)
         is_over = (status != ep.Status.RUNNING) & (status != ep.Status.INVALID_BODY)
         is_cut = ~is_over & (rows.cut_at > 0) & (steps >= rows.cut_at)
         has_ended, earned = is_over | is_cut, rows.earned + rewards

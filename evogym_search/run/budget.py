@@ -28,7 +28,8 @@ def budget_met(config: Config, state: SearchState) -> str | None:
     """The key of a budget that is met. Every run gets at least one generation."""
     if state.generations == 0:
         return None
-    if config.target_reward is not None and state.best_reward >= config.target_reward:
+    target = None if config.learner and state.learned is None else config.target_reward
+    if target is not None and state.best_reward >= target:
         return "target_reward"
     if state.idle_generations >= _MOST_IDLE_GENERATIONS:  # as when no body is new any more
         return EXHAUSTED
@@ -44,10 +45,14 @@ def are_shortcuts_over(config: Config, state: SearchState) -> bool:
     return config.shortcuts.share < 1 and _share_spent(config, state) >= config.shortcuts.share
 
 
-def learning_progress(config: Config, state: SearchState) -> float:
+def learning_progress(config: Config, state: SearchState, of_a_generation: float = 0.0) -> float:
     """The share that is spent of the race's budget, or the run's. Below 0 before the race."""
-    share = config.race.share or 1.0
-    return (_share_spent(config, state) - (1 - share)) / share
+    spent, share = _share_spent(config, state), config.race.share
+    if config.generations:
+        spent = max(spent, (state.generations + of_a_generation) / config.generations)
+    if share:
+        return (spent - (1 - share)) / share
+    return max(spent, shares_used(config, state).get("max_bodies", 0))
 
 
 def is_time_to_polish(config: Config, state: SearchState) -> bool:

@@ -40,13 +40,13 @@ def checkpoint_of(experiment: Experiment, state: SearchState) -> dict[str, Any]:
     return {
         "config": json.dumps(asdict(experiment.config)),
         "state": dict(vars(state)),
-        "strategy": _strategy_state(experiment) if _was_told(experiment, state) else None,
+        "strategy": _strategy_state(experiment) if strategy_was_told(experiment, state) else None,
         "polish": experiment.polisher and experiment.polisher.tuner.save(),
         "race": experiment.race and experiment.race.save(),
     }
 
 
-def _was_told(experiment: Experiment, state: SearchState) -> bool:
+def strategy_was_told(experiment: Experiment, state: SearchState) -> bool:
     """Whether the strategy has had a generation. A race may take the whole run."""
     return experiment.race.has_watched if experiment.race else state.generations > 0
 
@@ -77,7 +77,7 @@ def _restore(path: Path, experiment: Experiment) -> SearchState:
         state.idle_generations = 0
     if experiment.race:
         experiment.race.load(saved["race"])
-    if _was_told(experiment, state):
+    if strategy_was_told(experiment, state):
         experiment.strategy.load(saved.get("strategy", {}))
     if experiment.polisher and settings["polish"] == config["polish"]:
         experiment.polisher.tuner.load(saved.get("polish"))

@@ -36,7 +36,8 @@ def _finalists(scorer: Scorer, state: SearchState, members: Individuals | None) 
     count, target = scorer.config.champion.finalists, scorer.config.target_reward
     finalists = state.leaders.take(slice(count))
     # The leaders of all time had the luckiest draws or rounding, unless they were confirmed.
-    had_luck = target is None if scorer.config.precision == "fast" else scorer.cases_change
+    is_chancy = scorer.config.precision == "fast" or scorer.config.learner
+    had_luck = target is None if is_chancy else scorer.cases_change
     if had_luck and count > 1:
         finalists = distinct(finalists.joined(state.recent).joined(members), 4 * count)
     if target is not None and state.best_reward >= target:

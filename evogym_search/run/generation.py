@@ -15,7 +15,7 @@ from evogym_search.genes import Values
 from evogym_search.learners import Lesson
 from evogym_search.run.budget import are_shortcuts_over, is_time_to_polish, learning_progress
 from evogym_search.run.final import confirmed
-from evogym_search.run.learning import learned_members, with_inheritance
+from evogym_search.run.learning import Supervisor, learned_members, with_inheritance
 from evogym_search.run.state import SearchState
 from evogym_search.strategies import Strategy
 from evogym_search.strategies.individuals import Candidates, Individuals
@@ -37,9 +37,9 @@ def run_generation(
     experiment: Experiment,
     state: SearchState,
     evaluate: Evaluator,
-    goes_on: Callable[[int, float], bool] = lambda steps, share: True,
+    supervisor: Supervisor | None = None,
 ) -> Generation:
-    """Ask, decode, learn, evaluate, tell, record. `goes_on` is for the learner."""
+    """Ask, decode, learn, evaluate, tell, record. A learner needs the `supervisor`."""
     config, space, number = experiment.config, experiment.space, state.generations
     strategy, phase = _strategy_in_turn(experiment, state)
 
@@ -50,12 +50,12 @@ def run_generation(
 
     params, lesson = asked.genomes["controller"], None
     if experiment.learner and experiment.race in (None, strategy):
-        rng, progress = (
-            generator(config.seed, Stream.LEARNING, number),
-            learning_progress(config, state),
-        )
+        assert supervisor is not None
+        rng = generator(config.seed, Stream.LEARNING, number)
         params = with_inheritance(experiment, state, asked)
-        lesson = experiment.learner.learn(rng, allowed, params, max(progress, 0), goes_on)
+        lesson = experiment.learner.learn(
+            rng, allowed, params, supervisor.progress, supervisor.goes_on
+        )
         params = lesson.params
 
     in_full = phase == "race" or are_shortcuts_over(config, state)
@@ -88,7 +88,10 @@ def _record(
         if experiment.race:
             experiment.race.watch(scored)
     state.rank(confirmed(experiment.scorer, scored), experiment.config.leader_count)
-    state.record(scored, measures, lesson.steps if lesson else 0)
+    state.record(scored, measures)
+    if lesson:
+        state.env_steps += lesson.steps
+        state.episodes += int(np.sum(lesson.curve.get("episodes", 0)))
 
 
 def _strategy_in_turn(experiment: Experiment, state: SearchState) -> tuple[Strategy, str]:

@@ -11,7 +11,7 @@ from evogym_search import trees
 from evogym_search.experiment.assembly import Experiment
 from evogym_search.files.logs import Logs
 from evogym_search.genes import Values
-from evogym_search.run.budget import shares_used
+from evogym_search.run.budget import learning_progress, shares_used
 from evogym_search.run.checkpoints import checkpoint_of, save_lesson
 from evogym_search.run.progress import Progress
 from evogym_search.run.state import SearchState
@@ -50,7 +50,7 @@ def learned_members(
 
 
 class Supervisor:
-    """The `goes_on` of one generation's lesson. Make it before the strategy is asked."""
+    """Paces one generation's lesson. Make it before the strategy is asked."""
 
     def __init__(
         self,
@@ -67,17 +67,22 @@ class Supervisor:
         self._logs, self._saved_at = logs, time.monotonic()
         self._before = checkpoint_of(experiment, state) if experiment.learner else {}
 
-    def __call__(self, steps: int, share: float) -> bool:
-        config, state = self._experiment.config, self._state
+    def _after(self, steps: int) -> SearchState:
         seconds = time.monotonic() - self._clock_zero
-        now = replace(state, seconds=seconds, env_steps=state.env_steps + steps)
+        return replace(self._state, seconds=seconds, env_steps=self._state.env_steps + steps)
+
+    def progress(self, steps: int, share: float) -> float:
+        return max(learning_progress(self._experiment.config, self._after(steps), share), 0)
+
+    def goes_on(self, steps: int, share: float) -> bool:
+        config, state, now = self._experiment.config, self._state, self._after(steps)
         self._progress.show(now, share)
         if any(shares_used(config, now).get(key, 0) >= 1 for key in ("max_minutes", "max_steps")):
             return False
         must_stop = self._must_stop()
         if must_stop or time.monotonic() - self._saved_at >= config.checkpoint_seconds:
             self._logs.sync({})  # so that no checkpoint is ever ahead of them
-            save_lesson(self._folder, self._experiment, self._before, seconds - state.seconds)
+            save_lesson(self._folder, self._experiment, self._before, now.seconds - state.seconds)
             self._saved_at = time.monotonic()
         if must_stop:
             raise LessonInterruptedError

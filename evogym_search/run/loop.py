@@ -11,7 +11,7 @@ from evogym_search.files.logs import Logs
 from evogym_search.files.summary import INTERRUPTED
 from evogym_search.run import metrics
 from evogym_search.run.budget import budget_met, shares_used
-from evogym_search.run.checkpoints import save_checkpoint
+from evogym_search.run.checkpoints import save_checkpoint, strategy_was_told
 from evogym_search.run.generation import Evaluator, run_generation
 from evogym_search.run.learning import LessonInterruptedError, Supervisor
 from evogym_search.run.progress import Progress
@@ -54,12 +54,15 @@ def search(
                 logs.add_learning(metrics.learning_columns(scored, lesson))
             keep_controllers(folder, scored, config.keep_controllers)
             row = metrics.generation_row(state, scored, measures, phase)
-            logs.add_generation(row | {k: v for k, v in strategy.metrics().items() if k not in row})
+            is_in_use = strategy_was_told(experiment, state)
+            own = strategy.metrics() if is_in_use else {}
+            logs.add_generation(row | {k: v for k, v in own.items() if k not in row})
             progress.show(state)
             reason = budget_met(config, state) or (INTERRUPTED if must_stop() else None)
             is_due = state.generations == 1 or state.seconds - saved_at >= config.checkpoint_seconds
             if reason or is_due:
-                logs.sync(strategy.tables())  # so that no checkpoint is ever ahead of them
+                # So that no checkpoint is ever ahead of them.
+                logs.sync(strategy.tables() if is_in_use else {})
                 save_checkpoint(folder, experiment, state)
                 saved_at = state.seconds
     return reason

@@ -90,6 +90,8 @@ def _carry_on(experiment: Experiment, inputs: Inputs, folder: Path, caller: Call
     with stop_requests(caller.must_stop) as must_stop:
         evaluate = partial(hosts.evaluate, experiment.scorer)
         reason = search(experiment, state, folder, evaluate, must_stop)
+        if experiment.race and not experiment.race.has_begun:
+            caller.say("No robot has learned yet: the run ended before its race.")
         champion = outputs.write_robots(experiment, state, folder)
         outputs.write_pictures(experiment, champion, folder)
         summary = outputs.write_summary(experiment, state, reason, champion, folder)

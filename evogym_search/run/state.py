@@ -62,13 +62,13 @@ class SearchState:
             ids, born, genomes, measures.bodies, measures.objectives, measures.reward
         )
 
-    def record(self, scored: Individuals, measures: Evaluation, learning_steps: int) -> None:
+    def record(self, scored: Individuals, measures: Evaluation) -> None:
         is_simulated = measures.status != ep.Status.INVALID_BODY
         self._count_bodies(scored.bodies[is_simulated])
         self.generations += 1
         self.individuals += scored.size
         self.episodes += int(is_simulated.sum()) * len(measures.cases)
-        self.env_steps += int(measures.steps.sum(dtype=np.int64)) + learning_steps
+        self.env_steps += int(measures.steps.sum(dtype=np.int64))
 
     def rank(self, scored: Individuals | None, leader_count: int) -> None:
         """Lets robots of the generation in hand contend for the lead."""

@@ -19,8 +19,8 @@ class Race(Strategy):
 
     Args:
         alone: the last share of the race, in which the winner trains alone.
-        by_fitness: whether to rank by a generation's few episodes, as a user's own fitness needs,
-            and not by the mean return of the many in training.
+        by_fitness: whether to rank by a generation's few episodes, and not by the mean return of
+            the many in training. A user's own fitness needs that, and so does one policy for all.
 
     Attributes:
         progress: the share of the race's budget that is spent, which the run sets.

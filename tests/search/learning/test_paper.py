@@ -39,7 +39,7 @@ def bred(experiment, state, generations):
         measures = trees.take(blank, np.zeros(len(bodies), int))
         measures = measures._replace(fitness=likeness, reward=likeness, bodies=bodies)
         experiment.strategy.tell(scored := state.numbered(asked.genomes, measures), measures)
-        state.record(scored, measures, 0)
+        state.record(scored, measures)
         history.append(scored)
     return history
 

@@ -46,7 +46,9 @@ def learn(bodies=BODIES, inherited=None, **changes):
     learner, controller = learner_of(**changes)
     genes = controller.sample(len(bodies), (2, 2), np.random.default_rng(0))
     rng = np.random.default_rng(1)
-    return learner.learn(rng, bodies, genes | (inherited or {}), 0, lambda steps, share: True)
+    return learner.learn(
+        rng, bodies, genes | (inherited or {}), lambda *done: 0, lambda *done: True
+    )
 
 
 def test_steps_episodes_and_falls_are_counted_for_each_body():
@@ -66,7 +68,7 @@ def test_a_time_limit_is_no_end_and_a_fall_is_one_whose_charge_daring_waives():
             controller.sample(3, (2, 2), np.random.default_rng(0)),
             np.random.default_rng(1),
         )
-        params = learner.learn(rng, BODIES, genes, 0, lambda steps, share: True).params
+        params = learner.learn(rng, BODIES, genes, lambda *done: 0, lambda *done: True).params
         batch = ep.make_batch(PAYING, BODIES)
 
         def value(view, own):

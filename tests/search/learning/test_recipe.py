@@ -78,6 +78,19 @@ def test_a_budget_of_steps_ends_a_lesson_and_a_given_body_learns_to_walk(cli):
     assert np.all(returns[-1] > returns[0])
 
 
+def test_a_scout_meets_no_target_and_a_lone_lesson_decays_and_counts_its_episodes(cli):
+    assert cli(*RACE, "target_reward=-9", "run_dir=met").code == 0
+    assert [row["phase"] for row in rows("met/metrics.csv")] == ["search", "search", "race"]
+    assert "No robot has learned" in cli(*RACE, "generations=1").out
+
+    alone = "race.share=1", "generations=1", "strategy=cppn_neat", "learner.log_every=1"
+    assert cli(*RACE, *alone, "run_dir=run").code == 0
+    ceiling = es.load_champion("run").params["log_std"].max()
+    assert ceiling == pytest.approx(-1.2 / 2)  # the last of four updates begins at 3/4
+    trained = sum(int(row["episodes"]) for row in rows("run/learning.csv"))
+    assert summary("run")["episodes"] == 4 + trained > 4
+
+
 def play(policy, env):
     observation, total, is_over = env.reset()[0], 0, False
     while not is_over:
@@ -152,6 +165,7 @@ def test_one_policy_for_all_bodies_learns_in_a_users_world_with_contractile_cell
         (["controller=oscillator"], "controller=body_policy"),
         (["controller.hidden=[]"], "controller.hidden"),
         (["learner.envs=65536", "learner.decisions=65536"], "Give up to"),
+        (["learner.inherit=none"], "race.share=0"),
         (["polish.share=0.5"], "polish.share=0"),
     ],
 )
@@ -163,5 +177,7 @@ def test_bad_settings_are_refused_by_name_and_nothing_is_written(cli, settings, 
 
 def test_a_network_needs_a_learner_and_a_gait_is_no_policy(cli):
     assert "learner=ppo" in cli(*SMALL, "controller=body_policy").err
+    np.savez("robot.npz", PINCHED)
+    assert "recipe=learn" in cli("train-controllers", "robot.npz", "recipe=learn").err
     with pytest.raises(ep.InputError, match="no learned policy"):
         es.load_champion(Path(__file__).parents[1] / "run_version_1").policy()
