@@ -41,7 +41,7 @@ class Samples(NamedTuple):
 class Moments(NamedTuple):
     mean: Any
     variance: Any
-    count: Any  # type: ignore[assignment]  # a tuple has a method of this name
+    count: Any
 
     def joined(self, batch: Array) -> "Moments":
         """With the values along the first axis of `batch` (Chan et al. 1979)."""
