@@ -98,7 +98,7 @@ def test_a_robot_that_scores_only_in_fast_precision_is_not_crowned():
 
     experiment, state = experiment_of(population=12, champion={"starts": 2}), SearchState()
     scorer = replace(experiment.scorer, fitness=two_faced)
-    _, scored, measures, _ = run_generation(experiment, state, scorer.evaluate_generation)
+    _, scored, measures, *_ = run_generation(experiment, state, scorer.evaluate_generation)
     assert np.count_nonzero(state.leaders.bodies[0]) == measures.voxels.min()
     champion = choose_champion(scorer, state, scored)
     assert np.count_nonzero(champion.bodies[0]) == measures.voxels.max()
