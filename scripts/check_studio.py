@@ -100,7 +100,6 @@ def main() -> int:
         folder, page = server.folder, browser.new_page()
         originals = sorted(shutil.copytree(Path(_in_evogym(_ITS_WORLDS)), folder / "its").iterdir())
         page.goto(server.address)
-        page.wait_for_selector("#tools button")
         designer = Designer(page)
         passed = _check_drawn(designer, folder), _check_unchanged(designer, folder, originals)
     return int(not all(passed))

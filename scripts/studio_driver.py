@@ -62,6 +62,15 @@ class Designer:
 
     def __init__(self, page: Page) -> None:
         self.page = page
+        self._wait_for_start()
+
+    def _wait_for_start(self) -> None:
+        """A page that has loaded still has to hear from the server."""
+        self.page.wait_for_selector("#tools button", state="attached")
+
+    def reload(self) -> None:
+        self.page.reload()
+        self._wait_for_start()
 
     def press(self, name: str) -> None:
         """The button of that name, in the dialog on top if that has one."""
@@ -73,14 +82,25 @@ class Designer:
         self.page.click(f"#to-{view}")
         self.page.wait_for_selector(f"main#{view}")
 
+    def choose_run(self, name: str) -> None:
+        self.page.locator("#runs").get_by_text(name).click()
+        self.page.locator("#run").get_by_role("heading", name=name).wait_for()
+
+    def wait_for_board(self) -> None:
+        """Until it is shown, and has taken the size of its place."""
+        self.page.wait_for_function(
+            """() => {
+              const { width, clientWidth } = document.getElementById("board");
+              return width === Math.round(clientWidth * devicePixelRatio);
+            }"""
+        )
+
     def pixels(self, *places: Place) -> list[Place]:
         """After zooming to the whole grid."""
+        self.wait_for_board()
         box, *sides = self.page.evaluate(
-            """async () => {
+            """() => {
               const board = document.getElementById("board");
-              while (board.width !== Math.round(board.clientWidth * devicePixelRatio)) {
-                await new Promise(requestAnimationFrame); // until it has taken its new size
-              }
               document.querySelector("[aria-label='Show the whole grid']").click();
               const side = (name) => document.getElementById(`grid-${name}`).valueAsNumber;
               const box = board.getBoundingClientRect();

@@ -11,6 +11,7 @@ from evogym_search.studio.workspace import Workspace
 
 CHECKOUT = Path(__file__).parents[2]
 STORED = CHECKOUT / "tests/released/07698f7/runs"
+PATIENCE_MS = 180_000  # a step may wait for a compilation, on a busy machine
 sys.path.append(str(CHECKOUT / "scripts"))  # for studio_driver
 
 
@@ -52,9 +53,11 @@ def page():
 
     if not find_chromium():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=PATIENCE_MS)
     with chromium() as browser:
-        yield browser.new_page(viewport={"width": 980, "height": 560}, has_touch=True)
+        context = browser.new_context(viewport={"width": 980, "height": 560}, has_touch=True)
+        context.set_default_timeout(PATIENCE_MS)
+        yield context.new_page()
 
 
 @pytest.fixture
@@ -68,7 +71,6 @@ def designer(page, server):
     page.on("pageerror", lambda error: errors.append(error.stack))
     page.on("request", lambda request: requests.append(request.url))
     page.goto(server.address)
-    page.wait_for_selector("#tools button")
     yield Designer(page)
     assert errors == []
     assert [url for url in requests if server.address.rsplit("/", 2)[0] not in url] == []

@@ -48,7 +48,7 @@ def test_drawing_selecting_and_undoing_survive_a_reload(designer, page):
     designer.resize(3, 30)
     expect(page.get_by_label("Width")).to_have_value("10")
 
-    page.reload()
+    designer.reload()
     assert saved_objects(designer) == {"ground": ground, "robot": ((6, 3), body)}
     assert json.loads(saved(designer).read_text())["grid_height"] == 30
 
@@ -161,8 +161,10 @@ def test_one_finger_draws_and_two_zoom(designer, page):
 
 def test_the_whole_grid_stays_in_view_when_a_tablet_is_turned(designer, page):
     size = page.viewport_size
+    designer.wait_for_board()
     page.set_viewport_size({"width": 760, "height": 980})
-    page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    page.wait_for_function("innerWidth === 760")
+    designer.wait_for_board()
     board = page.locator("#board").bounding_box()
     page.mouse.move(board["x"] + 30, board["y"] + board["height"] / 2 - 2)
     place = page.inner_text("#place")
@@ -223,11 +225,10 @@ def test_a_second_tab_does_not_write_over_the_draft(designer, page, server):
     with page.expect_popup() as opened:
         page.evaluate("address => void open(address)", server.address)
     with opened.value as other:
-        other.wait_for_selector("#tools button")
         Designer(other).drag((1, 1), (2, 1))
-        expect(page.locator("#objects")).to_contain_text("robot, 2 voxels", timeout=10_000)
+        expect(page.locator("#objects")).to_contain_text("robot, 2 voxels")
     designer.drag((3, 1))
-    page.reload()
+    designer.reload()
     assert saved_objects(designer) == {"robot": ((1, 1), [[3, 3, 3]])}
 
 
@@ -265,27 +266,28 @@ def test_runs_are_explored_down_to_a_robot_in_the_designer(designer, page, serve
     (run / "front.csv").write_text("id,objective_0,objective_1,body\n" + front)
     (run / "learning.csv").write_text("body,policy_steps,return\n|33|,10,1\n|44|,10,2\n")
     designer.go("explore")
-    runs, dialog = page.locator("#runs"), page.locator("dialog")
+    dialog = page.locator("dialog")
 
-    runs.get_by_text("<img src=x> & more").click()
+    designer.choose_run("<img src=x> & more")
     designer.press("Play champion")
     champion = es.load_champion(server.folder / "<img src=x> & more")
     assert reward_at_the_end(dialog, champion.steps) == f"{champion.reward:.3f}"
     designer.keys("Escape")
 
-    runs.get_by_text("map_elites").click()
+    designer.choose_run("map_elites")
     expect(page.locator(".map button")).to_have_count(11)
     page.get_by_label("Compare afpo").check()
     expect(page.locator("#run .curves polyline")).to_have_count(2)
     expect(page.get_by_role("row", name="strategy._target_")).to_contain_text("MapElites")
 
-    runs.get_by_text("afpo").click()
+    designer.choose_run("afpo")
     expect(page.get_by_role("region", name="Learning").locator("polyline")).to_have_count(2)
     line = page.get_by_role("region", name="Ancestry").locator(".robot b")
     expect(line).to_have_text([f"{robot.fitness:.3f}" for robot in ancestry(run)])
+    cards = page.get_by_role("region", name="A generation's robots").locator(".robot small")
+    expect(cards).to_have_count(8)  # their arrival sets the field
     page.get_by_label("Generation", exact=True).fill("0")
     fittest_first = [f"#{id_}" for id_ in (-log.fitness[:8]).argsort(kind="stable")]
-    cards = page.get_by_role("region", name="A generation's robots").locator(".robot small")
     expect(cards).to_have_text(fittest_first)
     page.locator(".dot").last.click()
     expect(dialog).to_contain_text("the controller of robot 1 was not kept")
@@ -322,7 +324,7 @@ def test_a_run_is_started_stopped_and_resumed_until_the_server_is_lost(designer,
     expect(page.locator("#planned code")).to_contain_text("'run_dir=my run'")
     command = page.locator("#planned code").inner_text()
     designer.press("Train a controller")
-    expect(card.locator(".badge")).to_have_text("running", timeout=180_000)
+    expect(card.locator(".badge")).to_have_text("running")
     expect(card.locator("code")).to_have_text(command)
     assert shlex.split(command)[1:3] == ["task=Walker-v0", "robot=drawings/my run.npz"]
     expect(card.locator("polyline")).to_have_count(1)
@@ -336,10 +338,11 @@ def test_a_run_is_started_stopped_and_resumed_until_the_server_is_lost(designer,
     assert champion["body"] == [[ep.H_ACT] * 5] * 5
     assert reward_at_the_end(page.locator("#trial"), 40) == f"{champion['reward']:.3f}"
 
-    page.reload()
+    designer.reload()
     designer.press("Resume")
-    generations = card.locator("dd").nth(2)
-    expect(generations).not_to_have_text(f"{stopped['generations']:,}", timeout=180_000)
+    generations = card.locator("dd").nth(2).element_handle()
+    is_past = "([shown, count]) => Number(shown.textContent.replaceAll(',', '')) > count"
+    page.wait_for_function(is_past, arg=[generations, stopped["generations"]])
     server.process.send_signal(signal.SIGINT)
     assert server.process.wait() == 0
     assert summary(folder / "my run")["generations"] > stopped["generations"]
