@@ -16,6 +16,7 @@ length_limit_gain: 0.4
 rigid_limit_strain: 0.03
 rigid_limit_gain: 0.25
 integrator: 0
+spring_stiffness_scale: 1.0  # of contractile cells
 
 stiction_enabled: false
 static_friction_const: 0.0

@@ -25,6 +25,7 @@ CHANGEABLE = (
     *("checkpoint_seconds", "log_individuals", "tensorboard", "pictures", "render"),
     "keep_controllers",
 )
+LATER_PHYSICS = {"spring_stiffness_scale": 1.0}  # as a run that lacks these keys had them
 
 _Schema = TypeVar("_Schema")
 
@@ -256,6 +257,7 @@ def parse_config(*layers: Any) -> Config:
     config = parse_schema(Config, *layers)
     if all(getattr(config, budget) is None for budget in BUDGETS):
         config.max_minutes = DEFAULT_MINUTES
+    config.physics = LATER_PHYSICS | config.physics
     _check_values(config)
     return config
 

@@ -1,5 +1,6 @@
 """From the `configs` folder and a user's settings to one nested dict."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,16 +10,19 @@ import hydra
 import numpy as np
 import yaml
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 import evogym_physics as ep
 from evogym_search.config import PATH_KEYS
+from evogym_search.config.yaml_files import hydra_reading_our_way
 from evogym_search.user_code import is_reference, load_function
 
 PARTS = "body", "controller", "strategy"
 GROUPS = *PARTS, "learner", "recipe", "task", "physics", "render", "protocol", "experiment"
+_HYDRA_VALUE = re.compile(r"\$\{hydra[:.]([\w.]+)\}")
 
 
 def configs_folder() -> Path:
@@ -46,7 +50,8 @@ def choice_overrides(group: str, option: str) -> list[str]:
 @contextmanager
 def hydra_errors_explained() -> Iterator[None]:
     try:
-        yield
+        with hydra_reading_our_way():
+            yield
     except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
         missing = getattr(error, "missing_cfg_file", None) or ""
         if missing.startswith("task/"):
@@ -64,9 +69,30 @@ def hydra_errors_explained() -> Iterator[None]:
         raise ep.InputError(message) from None
 
 
+def _with_hydra_values(settings: Any, own: Any) -> Any:
+    """Fills in `${hydra:...}`. Other interpolations wait for later layers, when Hydra is gone."""
+
+    def value(match: re.Match[str]) -> Any:
+        # A job has no number while its sweep is being checked, and a single run never has.
+        found = OmegaConf.select(own, match[1], default=0 if match[1] == "job.num" else None)
+        if found is None:
+            raise ep.InputError(f"{match[0]} has no value before a run starts. Write it out.")
+        return found
+
+    if isinstance(settings, dict):
+        return {key: _with_hydra_values(entry, own) for key, entry in settings.items()}
+    if isinstance(settings, list):
+        return [_with_hydra_values(entry, own) for entry in settings]
+    if not isinstance(settings, str):
+        return settings
+    whole = _HYDRA_VALUE.fullmatch(settings)
+    return value(whole) if whole else _HYDRA_VALUE.sub(lambda part: str(value(part)), settings)
+
+
 def with_choices(composed: DictConfig, choices: Mapping[str, Any]) -> dict[str, Any]:
     settings: Any = OmegaConf.to_container(composed)
-    settings.pop("hydra", None)
+    own = composed.hydra if settings.pop("hydra", None) else HydraConfig.get()
+    settings = _with_hydra_values(settings, own)
     return settings | {"choices": {g: choices[g] for g in GROUPS if choices.get(g)}}
 
 

@@ -11,14 +11,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-import yaml
 from filelock import FileLock, Timeout
 from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 
 from evogym_physics import InputError, storage
-from evogym_physics.storage import read_text
 from evogym_search.config import CONFIG_VERSION
+from evogym_search.config.yaml_files import parse_yaml, yaml_text
 from evogym_search.files import names
 from evogym_search.text import natural_order, nearest
 
@@ -151,11 +149,6 @@ def load_settings(path: Path) -> dict[str, Any]:
         raise InputError(
             f"{path.parent} is not a run folder: it has no {path.name}. Check the path."
         )
-    try:
-        saved: Any = OmegaConf.to_container(OmegaConf.create(read_text(path)))
-    except (yaml.YAMLError, OmegaConfBaseException, AssertionError):
-        saved = None
-    if not isinstance(saved, dict):
-        raise InputError(f"{path} is not a run's configuration. Undo any edits to it.")
+    saved: Any = OmegaConf.to_container(parse_yaml(yaml_text(path), path))
     storage.check_version(path, saved.get("format_version"), CONFIG_VERSION, "Give a run folder.")
     return saved

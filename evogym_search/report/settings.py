@@ -8,8 +8,9 @@ from typing import Any
 import yaml
 
 from evogym_physics import InputError
-from evogym_physics.storage import check_version, read_text
-from evogym_search.config import CONFIG_VERSION, Founders, RaceChoice
+from evogym_physics.storage import check_version
+from evogym_search.config import CONFIG_VERSION, LATER_PHYSICS, Founders, RaceChoice
+from evogym_search.config.yaml_files import yaml_errors_explained, yaml_text
 from evogym_search.files.tables import RESTORE
 
 Settings = dict[str, str]
@@ -43,17 +44,13 @@ def _flattened(mapping: dict[Any, Any], prefix: str = "") -> Iterator[tuple[str,
 
 
 def read_settings(path: Path) -> Settings:
-    text = read_text(path)
-    try:
+    text = yaml_text(path)
+    with yaml_errors_explained(path):
         config = yaml.safe_load(text)
         settings = dict(_flattened(_ADDED_LATER | config)) if isinstance(config, dict) else {}
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f", at line {mark.line + 1}" if mark else ""
-        raise InputError(f"{path} is not plain, valid YAML{place}. {RESTORE}") from None
     if "format_version" not in settings:
         raise InputError(f"{path} has no format_version, so no run wrote it. Name a run's folder.")
     check_version(path, config["format_version"], CONFIG_VERSION, RESTORE)
     if {settings.get(key, NULL) for key in ("task.id", "task.file")} == {NULL}:
         raise InputError(f"{path} has no task.id. {RESTORE}")
-    return settings
+    return dict(_flattened(LATER_PHYSICS, "physics.")) | settings

@@ -116,6 +116,9 @@ class PhysicsConstants(NamedTuple):
     slope_grip_near_release_speed: float = 0.25
     slope_grip_scope: int = 0
 
+    # Of CONTRACTILE cells. A task builds it into the springs, so a step does not read it.
+    spring_stiffness_scale: float = 1.0
+
     @property
     def has_terrain_stiction(self) -> bool:
         is_on = self.stiction_enabled and self.static_friction_const > 0
@@ -166,7 +169,7 @@ def _requirement_missed(name: str, value: Any) -> str | None:
         return None if value in (False, True) else "true or false"
     if not isinstance(value, Real) or not np.isfinite(float(value)):
         return "a finite number"
-    if name == "dt":
+    if name in ("dt", "spring_stiffness_scale"):
         return None if float(value) > 0 else "a positive number"
     return None if name == "gravity" or float(value) >= 0 else "a number of 0 or more"
 

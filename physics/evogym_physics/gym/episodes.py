@@ -181,6 +181,7 @@ def episodes_for(
         and precision in ("auto", "float64")
         and backend in ("auto", "native")
         and not jax_only_option(constants, None)
+        and constants.spring_stiffness_scale == 1  # the host's builder knows no other
         and has_kernel()
     ):
         return DirectEpisodes(task, body, connections, max_steps, constants)

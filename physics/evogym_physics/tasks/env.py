@@ -193,7 +193,8 @@ class Env:
         template = self.task.templates[world_index]
         with use_precision(self._precision), jax.core.eval_context():
             robot = self._cut_mesh or episode.robot_mesh(self.task, self.body)
-            world = assemble_on_host(template, robot, body_width=self.body.shape[1])
+            scale = self.constants.spring_stiffness_scale
+            world = assemble_on_host(template, robot, scale, self.body.shape[1])
         robot, order = jax.device_get((robot, world.robot_point_indices))
         drawn = render_info(template, robot, order, self.task.item)
         return world._replace(constants=self.constants, render_info=drawn)

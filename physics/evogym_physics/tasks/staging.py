@@ -163,9 +163,8 @@ def setting_for(stage: Stage, body: Array, world_index: Array | int) -> Setting:
         spawn = flip.spawn_x, stage.task.spawn[1]
         simulated = flip.cut_mesh or dense_mesh(body[:, ::-1], precompute_grid(*body.shape), *spawn)
     layout, points = pick(stage.layouts, world_index), len(seen.positions)
-    world = assemble(
-        simulated._replace(positions=simulated.positions + stage.offset), layout.scenery
-    )
+    placed = simulated._replace(positions=simulated.positions + stage.offset)
+    world = assemble(placed, layout.scenery, stage.constants.spring_stiffness_scale)
     state, axes = world.sim_state, world.per_axis_info
     cells = world.collision_data, world.static_collider_data
     plan = unprepared_plan(state, world.topology, stage.constants, *cells)
