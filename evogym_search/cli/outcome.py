@@ -2,18 +2,38 @@
 
 import shlex
 import sys
+from pathlib import Path
+
+import numpy as np
 
 import evogym_physics as ep
 from evogym_search.cli import exits
+from evogym_search.evaluation import MAX_SINK_DEPTH
 from evogym_search.files import names
 from evogym_search.files.champion import Champion
+from evogym_search.files.folder import load_settings
+from evogym_search.files.metrics import read_metrics
 from evogym_search.files.summary import is_finished
 from evogym_search.run.searching import Run
 
-NO_CHAMPION = (
-    "No episode succeeded, so there is no champion. The shares in metrics.csv say why;"
-    " check the physics settings and the spawn."
-)
+_WHY_REFUSED = {
+    ep.Status.SUNK: (
+        f"a corner sank over {MAX_SINK_DEPTH} into another object, which the guard refuses."
+        " Give guard=false to score such episodes as EvoGym does, or evaluate more robots."
+    ),
+    ep.Status.INVALID_BODY: (
+        "the body was in pieces, had no actuator, or broke your `valid` rule."
+        " Check that rule, and any bodies or encoding of your own."
+    ),
+    ep.Status.NON_FINITE: (
+        "an action or the reward was NaN, or the simulation blew up. Check any controller or task"
+        " of your own, and any physics setting that you changed: a smaller physics.dt is steadier."
+    ),
+    ep.Status.BUFFER_FULL: (
+        "there were more contacts than the JAX backend has room for."
+        " Give backend=native, or use a smaller body or fewer moving objects."
+    ),
+}
 
 
 def say(text: str) -> None:
@@ -37,6 +57,20 @@ def scores_text(champion: Champion) -> str:
     return text + "."
 
 
+def why_no_champion(folder: Path) -> str:
+    """A line for each way in which the run's episodes failed, the commonest first."""
+    metrics = read_metrics(folder / names.METRICS)
+    shares = {s: np.mean(metrics.get(f"share_{s.name.lower()}", 0)) for s in _WHY_REFUSED}
+    lines = ["No robot got a score, so there is no champion."]
+    for status, share in sorted(shares.items(), key=lambda item: -item[1]):
+        if share > 0:
+            lines.append(f"In {100 * share:.3g}% of the episodes {_WHY_REFUSED[status]}")
+    fitness = load_settings(folder / names.CONFIG).get("fitness")
+    if fitness and round(sum(shares.values()), 4) < 1:
+        lines.append(f"Check that {fitness} gives a finite number for an episode that succeeds.")
+    return "\n".join(lines)
+
+
 def tell_outcome(run: Run | None) -> int:
     """Gives the exit code."""
     if run is None:
@@ -48,7 +82,7 @@ def tell_outcome(run: Run | None) -> int:
         )
         return exits.INTERRUPTED
     if run.champion is None:
-        print(NO_CHAMPION, file=sys.stderr)
+        print(why_no_champion(run.folder), file=sys.stderr)
         return exits.FAILED
     summary, is_done = run.summary, is_finished(run.summary)
     print(

@@ -9,6 +9,7 @@ import evogym_physics as ep
 import evogym_search as es
 from evogym_search.cli.hydra_app import for_each_config
 from evogym_search.config import parse_config
+from evogym_search.config.composing import compose
 from evogym_search.config.simulator import physics_constants, render_config
 from evogym_search.experiment.tasks import REWARDS, build_task
 from evogym_search.files.inputs import read_inputs
@@ -252,8 +253,32 @@ def test_a_search_starts_from_a_robot_and_can_add_contractile_cells(cli):
     assert champion.actions.shape[1] == ep.make("Walker-v0", champion.body).n_actuators
 
 
-def test_a_run_without_a_successful_episode_says_so(cli):
-    result = cli(*TINY, "physics.gravity=1e30", "run_dir=run")
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ("physics.gravity=1e30", "100% of the episodes an action or the reward was NaN"),
+        ("physics.collision_const_obj=1", "100% of the episodes a corner sank"),
+        ("valid=mine.py:never", "100% of the episodes the body was in pieces"),
+        ("fitness=mine.py:nan", "mine.py:nan gives a finite number"),
+    ],
+)
+def test_a_run_without_a_successful_episode_names_the_cause(cli, setting, cause):
+    Path("mine.py").write_text("never = lambda body: False\nnan = lambda m: m.reward * 1e999")
+    result = cli(*TINY, setting, "run_dir=run")
     assert result.code == 1
-    assert "No episode succeeded" in result.err
-    assert "non_finite" in Path("run/individuals.csv").read_text()
+    (line,) = result.err.partition("there is no champion.\n")[2].splitlines()
+    assert cause in line
+
+
+def test_every_constant_that_does_something_is_a_key():
+    lacking = set(ep.PhysicsConstants._fields) - set(compose([])["physics"])
+    assert {name for name in lacking if not name.startswith("slope_")} == {"diagnostics_enabled"}
+
+
+def test_the_stiffness_scale_reaches_a_tasks_contractile_cells():
+    halved = physics_constants(composed("physics.spring_stiffness_scale=0.5").physics)
+    env = ep.make("Walker-v0", [[ep.CONTRACTILE]], constants=halved)
+    for state in env.reset()[1].sim_state, env.world_of().sim_state:
+        assert state.spring_const.max() == ep.constants.ACTUATOR_STIFFNESS / 2
+    with pytest.raises(ep.InputError, match="positive"):
+        physics_constants({"spring_stiffness_scale": 0})
