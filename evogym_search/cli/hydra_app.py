@@ -3,13 +3,14 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import islice
 from typing import Any
 from unittest import mock
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.plugins.sweeper import Sweeper
 from hydra.types import RunMode
 from omegaconf import DictConfig
@@ -64,6 +65,46 @@ def _settings_for_hydra(word: str, is_sweep: bool) -> list[str]:
     return [f"{key}=" + ",".join(v if v == "null" else quoted(v) for v in values)]
 
 
+def _left_to_the_jobs(word: str) -> str:
+    """Hydra tries each setting on the default choices, which may lack its key, but no swept one."""
+    if not re.match(rf"\+*({'|'.join(GROUPS)})(\.[^=]+=.|=\{{)", word):
+        return word
+    key, _, value = word.partition("=")
+    is_swept = OverridesParser.create().parse_override(word).is_sweep_override()
+    return word if is_swept else f"{key}=choice({value})"
+
+
+def _composed(sweeper: Any, job: list[str]) -> DictConfig:
+    try:
+        with hydra_errors_explained():
+            return sweeper.hydra_context.config_loader.load_sweep_config(sweeper.config, job)
+    except ep.InputError as error:
+        raise ep.InputError(f"in the job {' '.join(job)}: {error}") from None
+
+
+def _own_sweep(composed: DictConfig) -> dict[str, str]:
+    return dict(composed.hydra.sweeper.get("params") or {})
+
+
+def _with_presets_sweeps(sweeper: Any, jobs: list[list[str]]) -> list[list[str]]:
+    """Hydra reads what a preset sweeps only if every job has that preset."""
+    presets = [tuple(word for word in job if word.startswith("experiment=")) for job in jobs]
+    sweeps = {preset: _own_sweep(_composed(sweeper, list(preset))) for preset in set(presets)}
+    parser, expanded = OverridesParser.create(sweeper.hydra_context.config_loader), []
+    for job, preset in zip(jobs, presets, strict=True):
+        words = [f"{key}={values}" for key, values in sweeps[preset].items()] + job
+        expanded += sweeper.split_arguments(parser.parse_overrides(words), None)[0]
+    return expanded
+
+
+def _refuse_lost_sweeps(job: list[str], composed: DictConfig) -> None:
+    if lost := _own_sweep(composed).keys() - {word.partition("=")[0] for word in job}:
+        raise ep.InputError(
+            f"the job {' '.join(job)} has a config file that sweeps {', '.join(sorted(lost))}."
+            " Move that sweep into the command, or into an experiment's file."
+        )
+
+
 def split_flags(arguments: list[str]) -> tuple[list[str], list[str]]:
     """Python 3.11's argparse refuses a flag between two settings, so flags are moved first."""
     flags, settings, words = [], [], iter(arguments)
@@ -82,14 +123,21 @@ def for_each_config(
     job: Callable[[Settings], Any],
     config_name: str = "config",
     before_launch: Callable[[list[Settings]], None] = lambda jobs: None,
+    expands_presets: bool = True,
 ) -> None:
     """Calls `job` with the settings, or with those of each job of a sweep, perhaps elsewhere."""
 
-    def check_jobs(sweeper: Any, batch: Sequence[Sequence[str]]) -> None:
+    def check_jobs(sweeper: Any, batch: list[list[str]]) -> None:
         """In place of the sweeper's own check, which composes every job and keeps none."""
-        load = sweeper.hydra_context.config_loader.load_sweep_config
-        configs = (load(sweeper.config, list(overrides)) for overrides in batch)
-        before_launch([with_choices(config, config.hydra.runtime.choices) for config in configs])
+        if expands_presets:
+            batch[:] = _with_presets_sweeps(sweeper, batch)  # the sweeper launches this very list
+        jobs = []
+        for overrides in batch:
+            composed = _composed(sweeper, overrides)
+            if expands_presets:
+                _refuse_lost_sweeps(overrides, composed)
+            jobs.append(with_choices(composed, composed.hydra.runtime.choices))
+        before_launch(jobs)
 
     single: list[dict[str, Any]] = []
 
@@ -107,6 +155,9 @@ def for_each_config(
     flags, settings = split_flags(arguments)
     is_sweep = bool(set(flags) & set(SWEEP_FLAGS))
     words = [new for word in settings for new in _settings_for_hydra(word, is_sweep)]
+    if is_sweep:
+        with hydra_errors_explained():
+            words = list(map(_left_to_the_jobs, words))
     # Hydra reads sys.argv, and prints tracebacks of its own unless told to raise instead.
     with (
         mock.patch.object(sys, "argv", ["evogym-search", *flags, *words]),

@@ -23,7 +23,13 @@ from evogym_search.config.composing import quoted
 from evogym_search.files import names
 from evogym_search.files.folder import FolderInUseError, claim
 from evogym_search.files.summary import is_finished, read_summary
-from evogym_search.files.sweep import clear_false_start, job_folders, read_record, save_record
+from evogym_search.files.sweep import (
+    clear_false_start,
+    job_folders,
+    read_record,
+    save_record,
+    unstarted_jobs,
+)
 from evogym_search.run import searching
 from evogym_search.run.identity import with_budgets_of
 from evogym_search.run.signals import on_stop_signals
@@ -90,6 +96,7 @@ def _tally(folder: Path, count: int, was_stopped: bool) -> int:
         elif summary.get("champion") is None:
             problems.append(f"  {job.name} has no champion")
     finished, name = len(jobs) - len(problems), shlex.quote(str(folder))
+    problems += [f"  {job.name} has not started" for job in unstarted_jobs(folder, count, jobs)]
     print(f"\n{finished} of {count} jobs finished.", *problems, sep="\n")
     if any(folder.glob(f"*/{names.CONFIG}")):
         print(f"Go on:   evogym-search resume {name}\n" * (finished < count), end="")
@@ -117,7 +124,8 @@ def _launch(folder: Path, record: dict[str, Any], is_resumed: bool) -> int:
     arguments = [*record["arguments"], f"hydra.sweep.dir={quoted(str(home))}"]
     with chdir(started_in), on_stop_signals(stop):
         try:
-            for_each_config(arguments, partial(_run_job, is_resumed), before_launch=plan)
+            job, expands = partial(_run_job, is_resumed), bool(record.get("expands_presets"))
+            for_each_config(arguments, job, before_launch=plan, expands_presets=expands)
         except Exception as error:  # the launcher lost a job, as when the system killed it
             if not planned or isinstance(error, ep.InputError):
                 raise
@@ -136,7 +144,7 @@ def start(arguments: list[str]) -> int:
     was_there = run_dir and run_dir.exists()
     folder = claim(run_dir, "sweep", names.SWEEP)
     record: dict[str, Any] = {"command": command, "arguments": command, "changes": {}}
-    record["may_be_fast"] = True
+    record |= {"may_be_fast": True, "expands_presets": True}  # an older sweep keeps its jobs
     if (folder / names.SWEEP).exists():
         if (saved := read_record(folder))["command"] == command:
             record = saved

@@ -1,6 +1,7 @@
 """A sweep's folder: the record of its command, and a folder for each job."""
 
 import json
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from evogym_search.files import names
 from evogym_search.text import natural_order
 
 SWEEP_VERSION = 1
+_MOST_JOBS = 10**6
 _LEFT_BY_A_FALSE_START = names.SWEEP, "multirun.yaml", names.ERROR, names.STOP
 
 
@@ -23,7 +25,8 @@ def read_record(folder: Path) -> dict[str, Any]:
         record = json.loads(path.read_bytes())
         ep.storage.check_version(path, record["format_version"], SWEEP_VERSION, "Restore it.")
         kinds = {"command": list, "arguments": list, "folder": str, "changes": dict, "jobs": int}
-        if all(isinstance(record[key], kind) for key, kind in kinds.items()):
+        is_whole = all(isinstance(record[key], kind) for key, kind in kinds.items())
+        if is_whole and 0 <= record["jobs"] <= _MOST_JOBS:
             return record
     except ep.InputError:
         raise
@@ -45,3 +48,10 @@ def clear_false_start(folder: Path) -> bool:
 def job_folders(folder: Path) -> list[Path]:
     jobs = (path for path in folder.iterdir() if path.is_dir() and path.name[0] != ".")
     return sorted(jobs, key=lambda path: natural_order(path.name))
+
+
+def unstarted_jobs(folder: Path, count: int, started: Collection[Path]) -> list[Path]:
+    """Of a sweep of `count` jobs. They go by their numbers, whatever Hydra would call them."""
+    known = set(started)
+    absent = [path for number in range(count) if (path := folder / str(number)) not in known]
+    return absent[len(known) - count :] if len(known) < count else []

@@ -16,6 +16,7 @@ from evogym_search.files.folder import missing_folder, run_folders
 from evogym_search.files.learning import Curves, read_curves
 from evogym_search.files.metrics import Metrics, read_metrics
 from evogym_search.files.summary import INTERRUPTED
+from evogym_search.files.sweep import read_record, unstarted_jobs
 from evogym_search.report.scores import Scores, read_summary, scores_so_far
 from evogym_search.report.settings import Settings, read_settings
 from evogym_search.text import shortened
@@ -113,15 +114,28 @@ def read_run(folder: Path, name: str) -> Run:
     return run
 
 
+def _missing_jobs(sweep: Path, found: Sequence[Path], root: str) -> list[Run]:
+    """Those that have left no file, or else the sweep's record, if it cannot tell."""
+    record = sweep / names.SWEEP
+    try:
+        count = read_record(sweep)["jobs"]
+    except (InputError, OSError) as error:
+        problem = str(error).replace(f"{sweep}{os.sep}", "")
+        return [Run(record, record.relative_to(root).as_posix(), problems=[problem])]
+    jobs = unstarted_jobs(sweep, count, [run for run in found if run.is_relative_to(sweep)])
+    return [Run(job, job.relative_to(root).as_posix(), State.NOT_STARTED) for job in jobs]
+
+
 def load_runs(sources: Sequence[Path]) -> list[Run]:
     """Every run in or below these folders, once, named by its path from what they all share."""
     folders: dict[Path, Path] = {}
+    sweeps: dict[Path, tuple[Path, list[Path]]] = {}
     for source in sources:
         if not source.exists():
             raise InputError(missing_folder(source))
         if not source.is_dir():
             raise InputError(f"{source} is not a folder. Name the folder of a run or of a sweep.")
-        found = list(run_folders(Path(os.path.normpath(source.absolute()))))
+        found = list(run_folders(top := Path(os.path.normpath(source.absolute()))))
         if not found:
             raise InputError(
                 f"there is no run in or below {source}. Name a folder that holds a config.yaml,"
@@ -129,8 +143,12 @@ def load_runs(sources: Sequence[Path]) -> list[Run]:
             )
         for folder in found:
             folders.setdefault(folder.resolve(), folder)
-    root = os.path.commonpath([folder.parent for folder in folders.values()])
+        for above in dict.fromkeys(above for folder in found for above in folder.parents):
+            if above.is_relative_to(top) and os.path.lexists(above / names.SWEEP):
+                sweeps.setdefault(above.resolve(), (above, found))
+    parents = [folder.parent for folder in folders.values()]
+    root = os.path.commonpath(parents + [sweep for sweep, _ in sweeps.values()])
     runs = [read_run(folder, folder.relative_to(root).as_posix()) for folder in folders.values()]
     if all(run.state is State.UNREADABLE for run in runs):
         raise InputError(f"no run can be read. In {runs[0].folder}: {runs[0].problems[0]}")
-    return runs
+    return runs + [job for sweep in sweeps.values() for job in _missing_jobs(*sweep, root)]

@@ -1,6 +1,7 @@
 """Sweeps, launchers, and one population on several devices and processes."""
 
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -40,7 +41,8 @@ def test_a_failed_job_hides_no_other_and_a_moved_sweep_is_extended_and_reported(
         cli(*SMALL, "generations=3", "strategy.tournament=2", "seed=1", "run_dir=alone").code == 0
     )
     assert outcome("moved/3") == outcome("alone")
-    assert cli("report", "moved").code == 0
+    shutil.rmtree("moved/1")
+    assert "4 runs: 2 finished, 1 failed, 1 not started" in cli("report", "moved").out
     assert "strategy.tournament is 0" in Path("moved/report.html").read_text()
 
 
