@@ -7,6 +7,8 @@ from typing import Any
 import evogym_physics as ep
 from evogym_search.user_code import load_function
 
+_BASES = {"body": "BodyEncoding", "controller": "Controller", "strategy": "Strategy"}
+
 
 def _parameters(target: Callable[..., Any]) -> tuple[list[str], bool]:
     """Its keywords, with those that a class passes up to its bases, and whether it takes any."""
@@ -40,27 +42,28 @@ def build_part(key: str, settings: dict[str, Any], **context: Any) -> Any:
     target = load_function(f"{key}._target_", settings.get("_target_"))
     names, takes_any = _parameters(target)
     given = {name: value for name, value in settings.items() if name != "_target_"}
+    hint = ""
+    if key in _BASES and inspect.isfunction(target) and not target.__module__.startswith("evogym_"):
+        hint = (
+            f" {target.__name__} is a plain function, and is called to make the {key}. To write a"
+            f" {key}, subclass evogym_search.{_BASES[key]}."
+        )
     for name in given:
         if name in context and name != "grid":
             raise ep.InputError(f"{key}.{name} comes from the run. Leave it out.")
         if name not in names and not takes_any:
             known = ", ".join(other for other in dict.fromkeys(names) if other not in context)
-            raise ep.InputError(f"{key}.{name} is not a setting. Use one of {known or 'none'}.")
+            raise ep.InputError(
+                f"{key}.{name} is not a setting." + (hint or f" Use one of {known or 'none'}.")
+            )
     arguments = _value(key, given) | {n: value for n, value in context.items() if n in names}
     try:
         inspect.signature(target).bind(**arguments)
     except TypeError as error:
-        raise ep.InputError(f"{key}: {error}. Add it as +{key}.NAME=VALUE.") from None
+        raise ep.InputError(f"{key}: {error}. Add it as +{key}.NAME=VALUE.{hint}") from None
     try:
         return target(**arguments)
     except (TypeError, ValueError) as error:
         if isinstance(error, ep.InputError) or target.__module__.startswith("_evogym_user_"):
             raise
         raise ep.InputError(f"{key}: {error}. Check the settings under `{key}`.") from None
-
-
-def check_overrides(key: str, part: Any, base: type, *methods: str) -> None:
-    """Refuses a part that leaves one of these methods to its base class, which has none."""
-    for method in methods:
-        if getattr(type(part), method) is getattr(base, method):
-            raise ep.InputError(f"the {key} {type(part).__name__} lacks `{method}`. Add it.")

@@ -41,14 +41,14 @@ class Controller:
 
     def genes(self, shape: tuple[int, ...]) -> Genes:
         """The parameters, for actions of shape (H, W), or (H, W, 2) with one for each axis."""
-        raise NotImplementedError
+        raise ep.InputError(f"the controller {type(self).__name__} lacks `genes`. Add it.")
 
     def start(self, params: Params) -> Any:
         return None
 
     def act(self, params: Params, state: Any, view: ep.View, step: Array) -> tuple[Any, Array]:
         """The next state and the actions, for one robot, in JAX."""
-        raise NotImplementedError
+        raise ep.InputError(f"the controller {type(self).__name__} lacks `act`. Add it.")
 
     def mutate_from(
         self, rng: np.random.Generator, params: Values, steps: np.ndarray

@@ -5,14 +5,12 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import Any
 
-import jax
 import numpy as np
 
 import evogym_physics as ep
-from evogym_search import trees
 from evogym_search.bodies import BodyEncoding, FixedBody
 from evogym_search.config import PACED_BUDGETS, Config, parse_schema
-from evogym_search.config.building import build_part, check_overrides
+from evogym_search.config.building import build_part
 from evogym_search.config.simulator import render_config
 from evogym_search.controllers.policies import LearnedPolicy
 from evogym_search.controllers.transfer import fits, is_same_kind
@@ -23,6 +21,7 @@ from evogym_search.experiment.founders import (
     settle_founders,
     start_from_robot,
 )
+from evogym_search.experiment.rehearsal import rehearse
 from evogym_search.experiment.scoring import Scorer, build_scorer
 from evogym_search.experiment.tasks import body_grid, build_task
 from evogym_search.files.inputs import Inputs, Robot
@@ -30,6 +29,7 @@ from evogym_search.files.population import Population
 from evogym_search.genes import Genes, Values
 from evogym_search.learners import Arena, Learner
 from evogym_search.learners.settings import PpoSettings
+from evogym_search.own_parts import check_overrides
 from evogym_search.strategies import Strategy
 from evogym_search.strategies.race import Race
 from evogym_search.strategies.space import GenomeSpace
@@ -77,8 +77,6 @@ def _body(config: Config, inputs: Inputs, task: ep.Task, robot: Robot | None) ->
     body = build_part("body", config.body, grid=grid, robot=robot and robot.body)
     if not isinstance(body, BodyEncoding):
         raise ep.InputError("body._target_ must be a subclass of evogym_search.BodyEncoding.")
-    needed = ("genes", "scores") if type(body).decode is BodyEncoding.decode else ("genes",)
-    check_overrides("body", body, BodyEncoding, *needed)
     return body
 
 
@@ -99,9 +97,7 @@ def _space(config: Config, inputs: Inputs, scorer: Scorer, robot: Robot | None) 
     if robot and evolves and not inputs.sources:
         start_from_robot(space, robot.body)
     space.is_allowed(np.full((1, *space.body.grid), ep.H_ACT))
-    if type(space.body).__module__.partition(".")[0] != "evogym_search":
-        genome = trees.take(space.sample(np.random.default_rng(0), 1)["body"], 0)
-        jax.eval_shape(space.body.decode, genome)
+    rehearse(scorer, space)
     return space
 
 

@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 import evogym_physics as ep
 from evogym_search.config import Config, Shortcuts
-from evogym_search.config.building import build_part, check_overrides
+from evogym_search.config.building import build_part
 from evogym_search.config.simulator import physics_constants
 from evogym_search.controllers import Controller
 from evogym_search.controllers.base import LateStart
@@ -26,6 +26,7 @@ from evogym_search.evaluation import (
 from evogym_search.experiment.seeds import Stream, generator
 from evogym_search.files.inputs import Inputs, Robot
 from evogym_search.genes import Values
+from evogym_search.own_parts import check_overrides
 from evogym_search.user_code import load_hook
 
 _FEWEST_FOR_FAST = 32  # episodes at a time; so that small runs are alike whatever the threads

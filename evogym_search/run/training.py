@@ -16,6 +16,7 @@ from evogym_search.bodies.fixed import GivenBodies
 from evogym_search.config import Config, Shortcuts
 from evogym_search.config.training import Training, parse_training
 from evogym_search.experiment.assembly import Experiment, inherited_params
+from evogym_search.experiment.rehearsal import rehearse
 from evogym_search.experiment.scoring import build_scorer
 from evogym_search.experiment.seeds import Stream, generator
 from evogym_search.experiment.tasks import build_task
@@ -50,6 +51,7 @@ class _Trainer:
         self._tuner = Tuner(genes, training.samples, training.algorithm, training.std, "training")
         self._inherited = inherited_params(config, self.given, genes) or {}
         self.scorer.blank_evaluation(self._space.body.grid)
+        rehearse(self.scorer, self._space)
 
     def train(self, batch: int, path: Path) -> None:
         training, scorer, config = self.training, self.scorer, self.scorer.config

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 import evogym_physics as ep
-from evogym_search import genes, trees
+from evogym_search import genes, own_parts, trees
 from evogym_search.bodies import BodyEncoding
 from evogym_search.controllers import Controller
 from evogym_search.genes.patches import Patches, half_planes
@@ -39,6 +39,7 @@ class GenomeSpace:
         valid: Callable[[np.ndarray], bool] | None = None,
         patch_share: float = 0.0,
     ) -> None:
+        own_parts.check_parts(body, controller)
         self.body, self.controller, self._valid = body, controller, valid
         self.action_shape = body.grid if body.axes == 1 else (*body.grid, 2)
         self.genes = {"body": body.genes(), "controller": controller.genes(self.action_shape)}

@@ -95,6 +95,7 @@ from evogym_physics.tasks.episode import EpisodeState, Status
 from evogym_physics.tasks.geometry import compute_orientation
 from evogym_physics.tasks.population import evaluate_actions, evaluate_policy, fast_is_faster
 from evogym_physics.tasks.rollout import EpisodeResult, Policy
+from evogym_physics.tasks.tracing import explain_tracing
 from evogym_physics.tasks.view import View
 from evogym_physics.threads import limit_threads
 from evogym_physics.types import (
@@ -219,6 +220,7 @@ __all__ = [
     "evaluate_actions",
     "evaluate_policy",
     "evogym_physics_constants",
+    "explain_tracing",
     "fast_is_faster",
     "from_cell_actions",
     "get_deformation_obs",

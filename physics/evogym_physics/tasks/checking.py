@@ -1,7 +1,5 @@
 """Tries a task's functions on abstract arrays, so that a mistake shows before anything runs."""
 
-import inspect
-from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -10,15 +8,8 @@ import jax.numpy as jnp
 from evogym_physics.errors import InputError
 from evogym_physics.tasks.definition import Task
 from evogym_physics.tasks.scans import TerrainPoints
+from evogym_physics.tasks.tracing import explain_tracing, kinds
 from evogym_physics.tasks.view import ObjectView, View
-
-
-def _call(function: Callable[..., Any], what: str, form: str, *arguments: Any) -> Any:
-    try:
-        inspect.signature(function).bind(*arguments)
-    except TypeError:
-        raise InputError(f"{what} must be a function of ({form}).") from None
-    return function(*arguments)
 
 
 def _check_numbers(value: Any, what: str, *, single: bool) -> None:
@@ -42,34 +33,29 @@ def blank_view(task: Task) -> View:
         _object(task.layouts.item_points.shape[1]),
         TerrainPoints(None, jnp.zeros((0, 2))),
     )
-    start = task.memory and task.memory.start
-    memory = start and _call(start, "memory.start", "key", jax.random.key(0))
+    memory = task.memory and task.memory.start(jax.random.key(0))
     cell = jnp.ones((1, 1), jnp.int32), jnp.arange(4)[None, None]
     return View(_object(4), item, terrain, jnp.int32(0), memory, *cell)
 
 
-def _kinds(tree: Any) -> Any:
-    return jax.tree.map(lambda leaf: jax.typeof(leaf).str_short(), tree)
-
-
+@explain_tracing()
 def _try_functions(task: Task) -> None:
     view = blank_view(task)
     if task.memory is not None:
         first = view.memory
-        updated = _call(task.memory.update, "memory.update", "view", view)
-        if _kinds(updated) != _kinds(first):
+        updated = task.memory.update(view)
+        if kinds(updated) != kinds(first):
             raise InputError(
-                f"the memory starts as {_kinds(first)}, but is updated to {_kinds(updated)}."
+                f"the memory starts as {kinds(first)}, but is updated to {kinds(updated)}."
                 " Keep its structure, shapes and types."
             )
-    reward = _call(task.reward, "reward", "before, after", view, view)
-    _check_numbers(reward, "reward", single=True)
+    _check_numbers(task.reward(view, view), "reward", single=True)
     for rule in task.end_rules:
-        _check_numbers(_call(rule.holds, "an end rule", "view", view), "an end rule", single=True)
+        _check_numbers(rule.holds(view), "an end rule", single=True)
     for block in task.observation:
-        _check_numbers(_call(block, "an observation", "view", view), "an observation", single=False)
+        _check_numbers(block(view), "an observation", single=False)
 
 
 def check_task(task: Task) -> None:
-    """Raises InputError if one of its functions has the wrong arguments or result."""
+    """Raises InputError if one of its functions cannot be traced, or gives the wrong result."""
     jax.eval_shape(lambda: _try_functions(task))

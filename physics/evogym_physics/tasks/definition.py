@@ -19,6 +19,7 @@ from evogym_physics.errors import InputError
 from evogym_physics.tasks import observations
 from evogym_physics.tasks.layouts import Layout, layout_of, stacked
 from evogym_physics.tasks.observations import Block
+from evogym_physics.tasks.tracing import check_arguments, explain_tracing
 from evogym_physics.tasks.view import View
 from evogym_physics.world.bodies import has_actuator
 from evogym_physics.world.evoworld import EvoWorld
@@ -103,6 +104,14 @@ class Task:
             raise InputError(f"give each end rule of task {self.id!r} as EndRule(holds, amount).")
         if not self.observation:
             raise InputError(f"task {self.id!r} observes nothing. Give at least one block.")
+        check_arguments(self.reward, "reward", "before", "after")
+        for rule in self.end_rules:
+            check_arguments(rule.holds, "an end rule", "view")
+        for block in self.observation:
+            check_arguments(block, "an observation", "view")
+        if self.memory is not None:
+            check_arguments(self.memory.start, "memory.start", "key")
+            check_arguments(self.memory.update, "memory.update", "view")
 
     @property
     def worlds(self) -> tuple[EvoWorld, ...]:
@@ -128,6 +137,7 @@ class Task:
     def _layouts(self) -> Layout:
         return stacked([layout_of(t, self.item, self.id) for t in self.templates], self.id)
 
+    @explain_tracing()
     def draw(self, key: Array) -> tuple[Array, Any]:
         """All that is random in an episode: the index of its world, and the first memory."""
         world_key, memory_key = jax.random.split(key)

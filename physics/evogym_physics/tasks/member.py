@@ -15,6 +15,7 @@ from evogym_physics.tasks.definition import Task
 from evogym_physics.tasks.episode import EpisodeState, Limits, Setting, Status, goals_for, view_of
 from evogym_physics.tasks.observations import observe
 from evogym_physics.tasks.staging import Stage, setting_for
+from evogym_physics.tasks.tracing import explain_tracing
 from evogym_physics.tasks.view import View
 from evogym_physics.types import Motion
 
@@ -50,6 +51,7 @@ class Member:
         )
         return _select(is_due, self._begin(*drawn), state._replace(setting=drawn[-1]))
 
+    @explain_tracing()
     def advance(
         self, state: EpisodeState, actions: Array, forces: Array | None = None
     ) -> tuple[EpisodeState, Array]:
@@ -92,9 +94,11 @@ class Member:
     def view(self, state: EpisodeState) -> View:
         return view_of(self._setting(state.shift, state.setting), state)
 
+    @explain_tracing()
     def observe(self, state: EpisodeState) -> Array:
         return observe(self.task.observation, self.view(state))[0]
 
+    @explain_tracing()
     def observation_mask(self) -> Array:
         return observe(self.task.observation, self.view(self.begin(jax.random.key(0))))[1]
 

@@ -27,6 +27,7 @@ from evogym_physics.tasks.definition import Task
 from evogym_physics.tasks.inputs import as_key, as_numbers, check_bodies
 from evogym_physics.tasks.rollout import EpisodeResult, Patience, Policy, run_episode
 from evogym_physics.tasks.staging import stage_for
+from evogym_physics.tasks.tracing import check_policy
 from evogym_physics.tasks.view import View
 from evogym_physics.world.evoworld import EvoWorld
 
@@ -90,6 +91,7 @@ def evaluate_policy(
         chunk_size: bodies run at once. Results may differ in the last bit between sizes.
     """
     refuse_if_forked()
+    check_policy(policy)
     task, bodies = get_task(task), check_bodies(bodies, connections)
     params = jax.tree.map(np.asarray, params)
     if any(leaf.shape[:1] != bodies.shape[:1] for leaf in jax.tree.leaves(params)):

@@ -11,9 +11,9 @@ from jaxtyping import Bool, Float, Int
 
 from evogym_physics.constants import HIGHEST_ACTION, LOWEST_ACTION
 from evogym_physics.engine.batching import any_in_batch
-from evogym_physics.errors import InputError
 from evogym_physics.tasks.episode import EpisodeState
 from evogym_physics.tasks.member import Member
+from evogym_physics.tasks.tracing import checked_action_shape, explain_tracing
 from evogym_physics.tasks.view import View
 from evogym_physics.types import AnyArray
 from evogym_physics.world.voxels import CONTRACTILE, H_ACT, V_ACT
@@ -78,6 +78,7 @@ def _whole_products() -> AbstractContextManager[None]:
     return jax.default_matmul_precision("highest")
 
 
+@explain_tracing()
 def run_episode(
     member: Member,
     params: Any,
@@ -123,13 +124,8 @@ def run_episode(
 
     with _whole_products():
         policy_state, first_step = policy.start(params), jnp.int32(0)
-        action_shape = jnp.shape(policy.act(params, policy_state, first_view, first_step)[1])
-    grid_shape = first_view.body.shape
-    if action_shape not in (grid_shape, (*grid_shape, 2)):
-        raise InputError(
-            f"the controller gave actions of shape {action_shape}. For these bodies give"
-            f" {grid_shape}, or {(*grid_shape, 2)} with one for each axis."
-        )
+        first_result = policy.act(params, policy_state, first_view, first_step)
+    action_shape = checked_action_shape(policy_state, first_result, first_view.body.shape)
     start = _Carry(
         step=first_step,
         state=first,
