@@ -16,10 +16,13 @@ from types import CodeType, ModuleType
 from typing import Any, TypeGuard
 
 import evogym_physics as ep
+from evogym_search import user_reads
 
 _CODE_KEYS = "_target_", "fitness", "valid", "source", "measure", "descriptors"
 _IN_FILE = re.compile(r"(.+\.py):(\w+)")
 _IN_MODULE = re.compile(r"([^\W\d]\w*(?:\.\w+)*)\.([^\W\d]\w*)")
+
+_read_on_loading: dict[str, dict[str, str]] = {}  # digests, by the module's name and the path
 
 
 def is_reference(value: Any) -> TypeGuard[str]:
@@ -57,7 +60,8 @@ def errors_blamed_on(paths: Collection[str]) -> Iterator[None]:
 def file_digest(path: str) -> str:
     if not Path(path).is_file():
         raise ep.InputError(f"the Python file {path} does not exist. Check the path.")
-    return hashlib.sha256(Path(path).read_bytes()).hexdigest()
+    with Path(path).open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def own_imported_code(settings: Any, key: str = "") -> set[str]:
@@ -95,10 +99,21 @@ def code_digest(source: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+def python_file(source: str) -> str:
+    """The file itself, or the one that defines what a module.name reference gives."""
+    if source.endswith(".py"):
+        return source
+    module = sys.modules.get(load_function("a setting", source).__module__)
+    return getattr(module, "__file__", None) or ""
+
+
 def _module_from_file(path: str) -> ModuleType:
-    """Run once for each content, so that what it defines can share compilations."""
+    """Run again only when it or a file that it read changes, so as to share compilations."""
     name = f"_evogym_user_{hashlib.sha256((path + file_digest(path)).encode()).hexdigest()[:16]}"
-    if name not in sys.modules:
+    read = _read_on_loading.get(name, {})
+    is_current = all(Path(p).is_file() and file_digest(p) == digest for p, digest in read.items())
+    if not (name in sys.modules and is_current):
+        user_reads.start_watching()
         if (folder := str(Path(path).parent)) not in sys.path:
             sys.path.append(folder)  # for modules beside it; last, so that they shadow nothing
         module = sys.modules[name] = ModuleType(name)
@@ -109,6 +124,7 @@ def _module_from_file(path: str) -> ModuleType:
         except BaseException:
             del sys.modules[name]
             raise
+        _read_on_loading[name] = {p: file_digest(p) for p in user_reads.files_read_by([path])}
     return sys.modules[name]
 
 
@@ -123,6 +139,8 @@ def load_function(key: str, reference: Any) -> Callable[..., Any]:
             raise ep.InputError(
                 f"{key} is {reference}. Add what to take from it, as {reference}:name."
             )
+        if match[1].partition(".")[0] != "evogym_search":
+            user_reads.start_watching()
         try:
             module = importlib.import_module(match[1])
         except ImportError as error:

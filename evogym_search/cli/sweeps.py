@@ -6,6 +6,7 @@ import sys
 import traceback
 from collections.abc import Callable
 from contextlib import chdir, suppress
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,10 +19,10 @@ import evogym_physics as ep
 from evogym_search.cli import exits, outcome
 from evogym_search.cli.hydra_app import Settings, for_each_config
 from evogym_search.cli.process import keep_compilations, share_gpus
-from evogym_search.config import CHANGEABLE, Config, parse_config
+from evogym_search.config import CHANGEABLE, Config, parse_config, trust
 from evogym_search.config.composing import quoted
 from evogym_search.files import names
-from evogym_search.files.folder import FolderInUseError, claim
+from evogym_search.files.folder import FolderInUseError, claim, load_settings
 from evogym_search.files.summary import is_finished, read_summary
 from evogym_search.files.sweep import (
     clear_false_start,
@@ -116,6 +117,8 @@ def _launch(folder: Path, record: dict[str, Any], is_resumed: bool) -> int:
     def plan(jobs: list[Settings]) -> None:
         """Only a sweep whose settings can be read is recorded and launched."""
         planned.extend(_config_of(job, record["changes"]) for job in jobs)
+        if is_resumed:
+            trust.announce_code([asdict(config) for config in planned])
         save_record(home, record | {"jobs": len(planned)})
 
     share_gpus()
@@ -134,6 +137,16 @@ def _launch(folder: Path, record: dict[str, Any], is_resumed: bool) -> int:
     return _tally(folder, len(planned), stop_file.exists()) if planned else 0
 
 
+def _as_asked(saved: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The sweep may be someone else's, and starting it again runs no code on its word."""
+    if saved["changes"]:  # then its jobs go on from their own settings
+        paths = folder.glob(f"*/{names.CONFIG}")
+        for settings in saved["changes"], *map(load_settings, paths):
+            trust.refuse_interpolation(settings, folder)
+            trust.refuse_code(settings, f"If you trust it, run `evogym-search resume {folder}`.")
+    return saved | {"arguments": saved["command"]}
+
+
 def start(arguments: list[str]) -> int:
     naming = [word for word in arguments if word.startswith(("run_dir=", "hydra.sweep.dir="))]
     named = naming[-1].partition("=")[2].strip("'\"") if naming else "null"
@@ -147,7 +160,7 @@ def start(arguments: list[str]) -> int:
     record |= {"may_be_fast": True, "expands_presets": True}  # an older sweep keeps its jobs
     if (folder / names.SWEEP).exists():
         if (saved := read_record(folder))["command"] == command:
-            record = saved
+            record = _as_asked(saved, folder)
         elif not clear_false_start(folder):
             raise ep.InputError(
                 f"{folder} already holds another sweep. Continue it with"
@@ -171,5 +184,7 @@ def resume(folder: Path, words: list[str], changes: Settings) -> int:
     if any(word.startswith("hydra/launcher=") for word in words):
         record["arguments"] = [w for w in record["arguments"] if "hydra.launcher." not in w]
     record["arguments"] += words
+    for_hydra = (word for word in record["arguments"] if word.lstrip("+").startswith("hydra"))
+    trust.announce_code([word.partition("=")[2] for word in for_hydra])
     merged = OmegaConf.merge(with_budgets_of(record["changes"], changes), changes)
     return _launch(folder, record | {"changes": OmegaConf.to_container(merged)}, is_resumed=True)

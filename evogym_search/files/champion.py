@@ -10,7 +10,7 @@ import numpy as np
 
 import evogym_physics as ep
 from evogym_search import trees
-from evogym_search.config import parse_config
+from evogym_search.config import parse_config, trust
 from evogym_search.controllers.player import Player
 from evogym_search.files import names
 from evogym_search.files.folder import missing_folder
@@ -129,8 +129,7 @@ def load_champion(path: str | Path) -> Champion:
         champion = Champion(**{f.name: _field(f.name, arrays, str(file)) for f in fields(Champion)})
         ep.check_body(champion.body, champion.connections, source=f"the body in {file}")
         ep.check_constants(ep.PhysicsConstants(**champion.constants))
-        if "${" in json.dumps(champion.config):  # it could read one way now and another later
-            raise ValueError("its settings hold an interpolation")
+        trust.refuse_interpolation(champion.config, "its configuration")
         parse_config(champion.config)
         if ep.to_cell_actions(champion.body, champion.actions).shape[:-3] != (champion.steps,):
             raise ValueError("its actions and steps disagree")

@@ -7,6 +7,7 @@ FRONT, FOUNDERS, KEPT = "front.csv", "founders.csv", "kept_controllers"
 CHAMPION, POPULATION, SUMMARY = "champion.npz", "population.npz", "summary.json"
 GIF, PLOT, TENSORBOARD = "champion.gif", "fitness.png", "tensorboard"
 ERROR, LOCK, EXPORT, REPORT = "error.txt", ".lock", "export", "report.html"
+USER_FILES = "user_files.json"
 
 TRAINING, BATCHES, CONTROLLERS = "training.yaml", "controllers", "controllers.csv"
 SWEEP, STOP = "sweep.json", ".stop"

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 import evogym_physics as ep
+from evogym_search.config import trust
 from evogym_search.config.building import build_part
 from evogym_search.controllers import LEARNED, built_in, player, senses
 from evogym_search.controllers.policies import NETWORK_SETTINGS, LearnedPolicy, block_layout
@@ -42,7 +43,7 @@ def player_arrays(
     settings: dict[str, Any], reading: Values, body: np.ndarray, links: np.ndarray, params: Values
 ) -> dict[str, Any]:
     """What policy.npz holds, from a controller's settings and what `reading_of` gave."""
-    if built_in(settings.get("_target_")) not in LEARNED or dict in map(type, settings.values()):
+    if built_in(settings.get("_target_")) not in LEARNED or trust.named_code(settings):
         raise ep.InputError(
             f"the controller {settings.get('_target_')} is no learned policy. Play the champion's"
             " `actions`, or train one with recipe=learn."

@@ -81,12 +81,21 @@ def pinned(config: Config) -> tuple[Config, Inputs]:
 def check_same_run(saved: dict[str, Any], given: dict[str, Any], folder: Path) -> None:
     """`given` may be the config as it is now, or as it was before `resume` changed it."""
     key = first_difference(saved, given, ())
-    if key and first_difference(saved | saved["started_with"], given, ()):
+    first = {key: value for key, value in saved["started_with"].items() if key in CHANGEABLE}
+    if key and first_difference(saved | first, given, ()):
         what = "other content in its files" if "sha256" in key else f"another {key}"
         raise FolderInUseError(
             f"{folder} already holds a run, with {what}. Continue it with"
             f" `evogym-search resume {folder}`, or give another run_dir."
         )
+
+
+def as_resume_left_it(saved: dict[str, Any], given: Config) -> Config:
+    """The run may be someone else's, so all that can name code is as it was given now."""
+    left = parse_config(saved)
+    changed = {key: getattr(left, key) for key in CHANGEABLE if key != "code_sha256"}
+    digests = left.code_sha256 and given.code_sha256
+    return replace(given, **changed, code_sha256=digests, started_with=left.started_with)
 
 
 def with_budgets_of(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

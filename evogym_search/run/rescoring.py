@@ -1,15 +1,14 @@
 """A saved robot's controller, run again: on its own task and physics, or on others."""
 
-import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import evogym_physics as ep
-from evogym_search.config import Config, parse_config
+from evogym_search.config import Config, parse_config, trust
 from evogym_search.config.composing import compose
-from evogym_search.controllers import SENSING, built_in
+from evogym_search.controllers import SENSING, Controller
 from evogym_search.experiment.scoring import build_controller, build_scorer
 from evogym_search.experiment.tasks import build_task
 from evogym_search.files import names
@@ -53,10 +52,7 @@ def entrant(folder: Path, individual: Individual) -> Entrant:
     if not individual.params:
         raise ep.InputError(f"{not_kept(individual)} `render` draws its body.")
     settings = load_settings(folder / names.CONFIG)
-    if "${" in json.dumps(settings, default=str):  # it could read one way now and another later
-        raise ep.InputError(
-            f"{folder / names.CONFIG} holds an interpolation. Undo any edits to it."
-        )
+    trust.refuse_interpolation(settings, folder / names.CONFIG)
     config = parse_config(settings)
     inputs, body = saved_inputs(folder, config), individual.body
     given, links = inputs.robot, ep.get_full_connectivity(body)
@@ -67,17 +63,6 @@ def entrant(folder: Path, individual: Individual) -> Entrant:
     identity = individual.id, individual.generation
     controller = config.controller, individual.params
     return Entrant(*identity, body, links, *controller, inputs.world, None, settings)
-
-
-def _check_trusted(config: Config, champion: Champion | Entrant) -> None:
-    target = champion.controller.get("_target_")
-    has_objects = any(isinstance(value, dict) for value in champion.controller.values())
-    if config.task.file or not built_in(target) or has_objects:
-        raise ep.InputError(
-            "evaluating this robot would run the code that it names,"
-            f" {config.task.file or target}. If you trust it, add --trust-code, or"
-            " trust_code=True in Python."
-        )
 
 
 def _configs(
@@ -104,21 +89,34 @@ def _configs(
     return original, config
 
 
+def task_and_controller(
+    champion: Champion | Entrant, trust_code: bool
+) -> tuple[ep.Task, Controller]:
+    """Those that it evolved with. They are all of a saved robot's code that is ever run."""
+    config = _configs(champion, [], {})[0]
+    if not trust_code:
+        trust.refuse_code(
+            {"task": {"file": config.task.file}, "controller": champion.controller},
+            "If you trust it, add --trust-code, or trust_code=True in Python.",
+        )
+    robot = Robot(champion.body, champion.connections)
+    task = build_task(config, Inputs(robot, champion.world if config.world else None))[0]
+    return task, build_controller(champion.controller, task)
+
+
 def rescore(
     champion: Champion | Entrant, choices: list[str], changes: dict[str, Any], trust_code: bool
 ) -> Champion:
     """`choices` are Hydra's, such as physics=stiction."""
     original, config = _configs(champion, choices, changes)
-    if not trust_code:
-        _check_trusted(original, champion)
     robot = Robot(champion.body, champion.connections)
-    own, inputs = (Inputs(robot, champion.world if c.world else None) for c in (original, config))
+    inputs = Inputs(robot, champion.world if config.world else None)
     if config.world and "world" in changes:
         inputs = Inputs(robot, ep.EvoWorld.from_json(config.world))
     with ep.use_precision(config.exact_precision), errors_blamed_on(original.code_sha256 or {}):
         # The controller goes on reading the observation that it evolved with.
-        own_task, task = build_task(original, own)[0], build_task(config, inputs)[0]
-        controller = build_controller(champion.controller, own_task)
+        own_task, controller = task_and_controller(champion, trust_code)
+        task = build_task(config, inputs)[0]
         lacks = (own_task.item and not task.item) or own_task.memory not in (None, task.memory)
         if lacks and isinstance(controller, SENSING):
             raise ep.InputError(

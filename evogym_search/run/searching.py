@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import evogym_physics as ep
-from evogym_search.config import BUDGETS, Config, Distributed, parse_config, parse_schema
+from evogym_search.config import BUDGETS, Config, Distributed, parse_config, parse_schema, trust
 from evogym_search.experiment.assembly import Experiment, build_experiment
 from evogym_search.experiment.founders import founders_text
 from evogym_search.files import names
@@ -16,6 +16,7 @@ from evogym_search.files.folder import claim, has_results, held, load_settings, 
 from evogym_search.files.inputs import Inputs, save_inputs, saved_inputs
 from evogym_search.files.sources import save_founders
 from evogym_search.files.summary import is_finished, read_summary
+from evogym_search.files.user_files import UserFiles
 from evogym_search.run import hosts, identity, outputs
 from evogym_search.run.budget import budget_met
 from evogym_search.run.checkpoints import load_checkpoint
@@ -62,6 +63,7 @@ def _announcement(experiment: Experiment, state: SearchState, folder: Path) -> s
 
 def _carry_on(experiment: Experiment, inputs: Inputs, folder: Path, caller: Caller) -> Run:
     config = experiment.config
+    user_files = UserFiles(folder, config)
     state = load_checkpoint(folder, experiment)
     if state is None and has_results(folder):
         raise ep.InputError(
@@ -88,7 +90,7 @@ def _carry_on(experiment: Experiment, inputs: Inputs, folder: Path, caller: Call
         caller.say(founders_text(experiment.founders))
     hosts.share_run(experiment.scorer, inputs)
     with stop_requests(caller.must_stop) as must_stop:
-        evaluate = partial(hosts.evaluate, experiment.scorer)
+        evaluate = user_files.updated_after(partial(hosts.evaluate, experiment.scorer))
         reason = search(experiment, state, folder, evaluate, must_stop)
         if experiment.race and not experiment.race.has_begun:
             caller.say("No robot has learned yet: the run ended before its race.")
@@ -111,13 +113,13 @@ def _start(given: Config, caller: Caller) -> Run:
             if saved:
                 identity.check_same_run(saved, asdict(config), folder)
                 if saved["started_with"]:  # it goes on as `resume` left it
-                    found = identity.with_moved_code_found(saved, folder)
-                    experiment = build_experiment(parse_config(found), inputs)
+                    experiment = build_experiment(identity.as_resume_left_it(saved, config), inputs)
             return _carry_on(experiment, inputs, folder, caller)
 
 
 def _resume(folder: Path, changes: dict[str, Any], caller: Caller) -> Run:
     saved = identity.with_moved_code_found(load_settings(folder / names.CONFIG), folder)
+    trust.announce_code(asdict(parse_config(saved)))
     config = identity.changed_config(saved, changes)
     blaming = errors_blamed_on(config.code_sha256 or {})
     with ep.use_precision(config.exact_precision), blaming, held(folder):

@@ -13,7 +13,7 @@ from tqdm import tqdm
 import evogym_physics as ep
 from evogym_search import trees
 from evogym_search.bodies.fixed import GivenBodies
-from evogym_search.config import Config, Shortcuts
+from evogym_search.config import Config, Shortcuts, trust
 from evogym_search.config.training import Training, parse_training
 from evogym_search.experiment.assembly import Experiment, inherited_params
 from evogym_search.experiment.rehearsal import rehearse
@@ -26,6 +26,7 @@ from evogym_search.files.folder import claim, held, load_settings, save_settings
 from evogym_search.files.inputs import Inputs, save_inputs, saved_inputs
 from evogym_search.files.logs import append_rows
 from evogym_search.files.population import Population
+from evogym_search.files.user_files import UserFiles
 from evogym_search.run import identity
 from evogym_search.run.generation import run_generation
 from evogym_search.run.signals import stop_requests
@@ -76,6 +77,7 @@ class _Trainer:
 
 def _train_batches(trainer: _Trainer, folder: Path) -> None:
     """The batch files are the state. The table is made from them, so a kill cannot part the two."""
+    train = UserFiles(folder, trainer.scorer.config).updated_after(trainer.train)
     (folder / names.CONTROLLERS).unlink(missing_ok=True)
     count = len(trainer.given.bodies)
     with stop_requests() as must_stop, tqdm(total=count, unit=" bodies", disable=None) as bar:
@@ -83,7 +85,7 @@ def _train_batches(trainer: _Trainer, folder: Path) -> None:
             if not (columns := batch_columns(path := batch_path(folder, batch))):
                 if must_stop():
                     raise KeyboardInterrupt
-                trainer.train(batch, path)
+                train(batch, path)
                 columns = batch_columns(path)
                 if bar.disable:
                     done = columns["index"][-1] + 1
@@ -133,6 +135,7 @@ def train(population: Population, layers: list[dict[str, Any]], say: Say) -> Pat
 def resume(folder: Path, say: Say) -> Path:
     saved = load_settings(folder / names.TRAINING)
     config, training = parse_training(identity.with_moved_code_found(saved, folder))
+    trust.announce_code(asdict(config))
     identity.changed_config(asdict(config), {})  # refuses edited code
     config.run_dir = str(folder)
     return _run(config, training, saved_inputs(folder, config), say, is_auto=False)
