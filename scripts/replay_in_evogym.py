@@ -1,4 +1,7 @@
-"""Replays champions' stored actions in the official EvoGym, and prints both simulators' results."""
+"""Replays champions' stored actions in the official EvoGym, and prints both simulators' results.
+
+It exits with 1 if they disagree, and with 2 if a replay fails.
+"""
 
 import argparse
 import json
@@ -25,7 +28,26 @@ def _number(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
-def compare(path: Path, champion: Champion, result: Result) -> dict[str, Any]:
+def _disagreement(champion: Champion, row: dict[str, Any], tolerance: float) -> str | None:
+    """Rounding grows in an episode, so a gap is judged by the size of what it is a gap in."""
+    if champion.job.task is None:
+        if row["evogym_steps"] < champion.steps:
+            return "EvoGym's episode ended early"
+        assert champion.final_centre is not None
+        start = np.multiply(champion.job.spawn or 0, ep.constants.CELL_SIZE)
+        what, size = "final centres", math.dist(champion.final_centre, start)
+        gap = row["final_centre_distance"]
+    elif champion.finished != row["evogym_finished"]:
+        return "only one of them reached the goal"
+    else:
+        what, size = "rewards", abs(champion.reward)
+        gap = None if row["evogym_reward"] is None else abs(champion.reward - row["evogym_reward"])
+    allowed = tolerance * max(1, size)
+    agrees = gap is not None and gap <= allowed
+    return None if agrees else f"the {what} differ by over {allowed:.2g}"
+
+
+def compare(path: Path, champion: Champion, result: Result, tolerance: float) -> dict[str, Any]:
     has_task, terminated = champion.job.task is not None, bool(result["terminated"])
     finished = terminated and bool(result["rewards"][-1] > _FINISHING_REWARD)
     steps, centre = len(result["rewards"]), champion.final_centre
@@ -39,7 +61,7 @@ def compare(path: Path, champion: Champion, result: Result) -> dict[str, Any]:
     if champion.changed_constants:
         changed = ", ".join(champion.changed_constants)
         notes.append(f"These constants are not EvoGym's, so expect a difference: {changed}.")
-    return {
+    row = {
         "champion": str(path),
         "task": champion.task,
         "reward": _number(champion.reward),
@@ -55,6 +77,7 @@ def compare(path: Path, champion: Champion, result: Result) -> dict[str, Any]:
         ),
         "notes": notes,
     }
+    return row | {"disagreement": _disagreement(champion, row, tolerance)}
 
 
 def describe(row: dict[str, Any]) -> str:
@@ -76,7 +99,8 @@ def describe(row: dict[str, Any]) -> str:
         lines.append(f"The rewards differ by {abs(row['reward'] - row['evogym_reward']):.2g}.")
     if row["final_centre_distance"] is not None:
         lines.append(f"The robot's final centres are {row['final_centre_distance']:.2g} apart.")
-    return "\n  ".join([f"{row['champion']} ({row['task']})", *lines, *row["notes"]])
+    verdict = f"They DISAGREE: {row['disagreement']}." if row["disagreement"] else "They agree."
+    return "\n  ".join([f"{row['champion']} ({row['task']})", *lines, *row["notes"], verdict])
 
 
 def main() -> int:
@@ -86,6 +110,15 @@ def main() -> int:
     parser.add_argument(
         "--live", action="store_true", help="run the controller on EvoGym's state, step by step"
     )
+    parser.add_argument(
+        "--trust-code", action="store_true", help="with --live, run the Python that it names"
+    )
+    parser.add_argument(
+        "--tolerance",
+        type=float,
+        default=0.01,
+        help="the share of the reward, or of the way travelled, by which they may differ",
+    )
     options = parser.parse_args()
     try:
         paths = [path / "champion.npz" if path.is_dir() else path for path in options.paths]
@@ -93,15 +126,17 @@ def main() -> int:
         jobs = [champion.job for champion in champions]
         if options.live:
             pairs = zip(map(load_champion, paths), jobs, strict=True)
-            results = [run_live(champion, [job])[0] for champion, job in pairs]
+            results = [run_live(champion, [job], options.trust_code)[0] for champion, job in pairs]
         else:
             results = run_jobs(jobs)
     except (ep.InputError, OracleError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
-    rows = list(map(compare, paths, champions, results))
+    rows = [
+        compare(*each, options.tolerance) for each in zip(paths, champions, results, strict=True)
+    ]
     print(json.dumps(rows, indent=2) if options.json else "\n".join(map(describe, rows)))
-    return int(any(row["finished"] and row["evogym_finished"] is False for row in rows))
+    return int(any(row["disagreement"] for row in rows))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """A champion as the files that EvoGym reads."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +39,7 @@ def export_body(body: np.ndarray, folder: Path, *, force: bool) -> Path:
 def export(champion: Champion, folder: str | Path, *, force: bool = False) -> list[Path]:
     """Writes robot.npz, world.json (with the robot in place) and actions.npy, and lists them.
 
+    An object in several pieces becomes an object for each, since EvoGym would leave it out.
     For a learned policy it adds policy.npz, and player.py, which runs that with NumPy alone.
     """
     scene, names = champion.scene(), [_ROBOT, "world.json", "actions.npy"]
@@ -46,9 +48,11 @@ def export(champion: Champion, folder: str | Path, *, force: bool = False) -> li
         scene.grid, folder, names + ["policy.npz", "player.py"] * bool(policy), force
     )
     robot, world, actions = paths[:3]
+    document = scene.to_json_dict(for_evogym=True)
     with ep.storage.replacing(robot) as stream:
         np.savez(stream, champion.body, champion.connections)
-    scene.to_json(world)
+    with ep.storage.replacing(world) as stream:
+        stream.write(json.dumps(document).encode() + b"\n")
     with ep.storage.replacing(actions) as stream:
         np.save(stream, champion.actions)
     if policy:

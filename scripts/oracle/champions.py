@@ -102,7 +102,7 @@ def _champion(arrays: dict[str, np.ndarray]) -> Champion:
         scene = {"task": task, "places": {name: obj.pos for name, obj in world.objects.items()}}
         scene["goals"] = _goals(arrays) if ep.get_task(task).memory else None
     else:
-        scene = {"world": json.dumps(world.to_json_dict())}
+        scene = {"world": json.dumps(world.in_pieces().to_json_dict())}
     has_centre = "final_centre" in arrays or not is_evogyms
 
     constants, evogyms = _document(arrays, "constants"), ep.evogym_physics_constants()._asdict()

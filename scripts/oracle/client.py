@@ -25,6 +25,7 @@ class Job:
     kind: str = "play"  # or "read", "pose", "draw", "time"
     task: str | None = None  # one of EvoGym's ids; None to simulate `world` without a task
     world: str | None = None  # world JSON, without the robot
+    item: str | None = None  # of `world`: the object that a controller senses as the item
     body: np.ndarray
     connections: np.ndarray | None = None
     spawn: tuple[int, int] | None = None  # by default the task's
@@ -43,6 +44,17 @@ def write_job(job: Job, path: Path) -> None:
     np.savez(path, others=json.dumps(others), **arrays)
 
 
+def check_worker(code: int, output: str) -> None:
+    """EvoGym's C++ only prints its errors, and goes on without the object at fault."""
+    for line in output.splitlines():
+        if line.startswith("Error"):
+            raise OracleError(f"EvoGym said: {line}")
+    if code < 0:
+        raise OracleError(f"EvoGym crashed with signal {-code}.")
+    if code > 0:
+        raise OracleError(f"EvoGym failed in {evogym_python()}: {last_line(output)}")
+
+
 def run_jobs(jobs: Sequence[Job]) -> list[Result]:
     """Runs the jobs one after another in one EvoGym process."""
     python = evogym_python()
@@ -53,10 +65,7 @@ def run_jobs(jobs: Sequence[Job]) -> list[Result]:
         # -I keeps our modules and PYTHONPATH out of EvoGym's sight.
         command = [python, "-I", str(WORKER), name, str(len(jobs))]
         done = subprocess.run(command, capture_output=True, text=True)
-        if done.returncode < 0:
-            raise OracleError(f"EvoGym crashed with signal {-done.returncode}.")
-        if done.returncode > 0:
-            raise OracleError(f"EvoGym failed in {python}: {last_line(done.stderr)}")
+        check_worker(done.returncode, done.stdout + done.stderr)
         results = []
         for index in range(len(jobs)):
             try:

@@ -102,15 +102,16 @@ def _scene(env: Any) -> dict[str, Any]:
     return {"spawn": places.pop(ROBOT), "places": places, "goals": goals}
 
 
-def _asked_actions(env: Any) -> Iterator[np.ndarray]:
+def _asked_actions(env: Any, job: Job) -> Iterator[np.ndarray]:
     """For live.py: prints each state as a line of JSON, and reads a line with the action."""
 
     def motion(names: list[str]) -> list[list[float]]:
-        now, readers = env.get_time(), (env.object_pos_at_time, env.object_vel_at_time)
-        return [[x for name in names for x in read(now, name).T.flat] for read in readers]
+        now, readers = env.sim.get_time(), (env.sim.object_pos_at_time, env.sim.object_vel_at_time)
+        return [[x * CELL_SIZE for n in names for x in read(now, n).T.flat] for read in readers]
 
     others = [name for name in env.world.objects if name != ROBOT]
-    groups = {"robot": [ROBOT], "item": [n for n in others if n in ITEMS], "terrain": others}
+    items = ITEMS if job.task else [f"_{job.item}"] * bool(job.item)
+    groups = {"robot": [ROBOT], "item": [n for n in others if n in items], "terrain": others}
     while True:
         state = {group: motion(names) for group, names in groups.items()}
         print(json.dumps(state | {"goals": _scene(env)["goals"]}), flush=True)
@@ -133,7 +134,7 @@ def play(job: Job) -> Result:
     observations, rewards = [observation], []
     positions = [np.concatenate([_points(env, name) for name in names])]
     terminated = False
-    for action in _asked_actions(env) if job.actions is None else job.actions:
+    for action in _asked_actions(env, job) if job.actions is None else job.actions:
         observation, reward, terminated, *_ = env.step(action)
         observations.append(observation)
         rewards.append(reward)

@@ -18,7 +18,9 @@ from evogym_physics.world.voxels import MAX_WORLD_CELLS, MAX_WORLD_SIDE, SLOPE_T
 from evogym_physics.world.world_json import (
     ObjectRecord,
     decode_objects,
+    encode_for_evogym,
     encode_world,
+    in_pieces,
     read_objects,
 )
 
@@ -158,13 +160,24 @@ class EvoWorld:
             world.add_object(obj.mirrored(self.grid_size[0]))
         return world
 
-    def to_json_dict(self) -> dict[str, Any]:
-        """The world in EvoGym's format, which keeps cells and links but not empty borders."""
-        records = [
-            ObjectRecord(name, obj.get_structure(), *obj.pos, obj.get_connections())
-            for name, obj in self.objects.items()
-        ]
-        return encode_world(records, *self.grid_size)
+    def in_pieces(self) -> EvoWorld:
+        """With an object for each group of linked cells. EvoGym leaves out one that has several.
+
+        The first piece of `ground` keeps that name, and the next is `ground_2`.
+        """
+        world = EvoWorld()
+        world.grid_size = self.grid_size
+        world._add_records(in_pieces(self._records(), self.grid_size[0]), "the world")
+        return world
+
+    def to_json_dict(self, *, for_evogym: bool = False) -> dict[str, Any]:
+        """The world in EvoGym's format, which keeps cells and links but not empty borders.
+
+        With `for_evogym` it is `in_pieces`, and raises InputError if EvoGym would still refuse it.
+        """
+        if for_evogym:
+            return encode_for_evogym(self.in_pieces()._records(), *self.grid_size)
+        return encode_world(self._records(), *self.grid_size)
 
     def to_json(self, path: FilePath) -> None:
         Path(path).write_text(json.dumps(self.to_json_dict()) + "\n", encoding="utf-8")
@@ -176,6 +189,12 @@ class EvoWorld:
     def __repr__(self) -> str:
         width, height = self.grid_size
         return f"<EvoWorld: {width} wide, {height} high, objects {list(self.objects)}>"
+
+    def _records(self) -> list[ObjectRecord]:
+        return [
+            ObjectRecord(name, obj.get_structure(), *obj.pos, obj.get_connections())
+            for name, obj in self.objects.items()
+        ]
 
     def _find(self, obj_name: str) -> WorldObject:
         if obj_name not in self.objects:

@@ -60,6 +60,11 @@ def check_connections(
 
 def first_cell_of_each_piece(structure: np.ndarray, links: np.ndarray) -> list[int]:
     """One flat index for each group of linked cells, in reading order."""
+    return [cells[0] for cells in cells_of_each_piece(structure, links)]
+
+
+def cells_of_each_piece(structure: np.ndarray, links: np.ndarray) -> list[list[int]]:
+    """The flat indices of each group of linked cells, all in reading order."""
     leader = {cell: cell for cell in np.flatnonzero(structure).tolist()}
 
     def find(cell: int) -> int:
@@ -71,7 +76,10 @@ def first_cell_of_each_piece(structure: np.ndarray, links: np.ndarray) -> list[i
     for first, second in links.T.tolist():
         earlier, later = sorted((find(first), find(second)))
         leader[later] = earlier
-    return [cell for cell in leader if leader[cell] == cell]
+    pieces: dict[int, list[int]] = {}
+    for cell in leader:
+        pieces.setdefault(find(cell), []).append(cell)
+    return list(pieces.values())
 
 
 def _as_pairs(connections: ArrayLike, source: str) -> np.ndarray:

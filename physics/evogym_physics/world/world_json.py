@@ -6,11 +6,13 @@ A file numbers the cell (x, y) as y * grid_width + x, with y = 0 the *bottom* ro
 import heapq
 import reprlib
 from collections.abc import Sequence
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from evogym_physics.errors import InputError
+from evogym_physics.world.links import cells_of_each_piece
 from evogym_physics.world.reading import FilePath, parse_json, read_text
 from evogym_physics.world.voxels import EMPTY, MAX_WORLD_CELLS, MAX_WORLD_SIDE, SLOPE_TYPES
 
@@ -67,8 +69,40 @@ def decode_objects(document: Any, source: str) -> list[ObjectRecord]:
 
 def encode_world(records: Sequence[ObjectRecord], width: int, height: int) -> dict[str, Any]:
     """The JSON document of a world, its objects in an order that EvoGym accepts."""
-    objects = {record.name: _encode_object(record, width) for record in _evogym_order(records)}
+    ordered, tangled = _evogym_order(records)
+    objects = {record.name: _encode_object(record, width) for record in ordered + tangled}
     return {"grid_width": width, "grid_height": height, "objects": objects}
+
+
+def encode_for_evogym(records: Sequence[ObjectRecord], width: int, height: int) -> dict[str, Any]:
+    """The same, of objects in one piece each, but sure to load there."""
+    if tangled := _evogym_order(records)[1]:
+        raise InputError(
+            f"among the objects {reprlib.repr([record.name for record in tangled])}, some reach"
+            " into each other's rectangles, which EvoGym refuses. Draw them as one object, or cut"
+            " one in two."
+        )
+    document = encode_world(records, width, height)
+    for fields in document["objects"].values():
+        if len(indices := fields["indices"]) == 1:
+            # Given no link at all, EvoGym reads one from uninitialised memory, and may crash.
+            fields["neighbors"] = {str(indices[0]): indices}
+    return document
+
+
+def in_pieces(records: Sequence[ObjectRecord], width: int) -> list[ObjectRecord]:
+    """An object for each group of linked cells. Later pieces of `ground` are `ground_2` and on."""
+    taken, pieces = {record.name for record in records}, []
+    for record in records:
+        fields, numbered = _encode_object(record, width), (f"{record.name}_{n}" for n in count(2))
+        names = chain([record.name], (name for name in numbered if name not in taken))
+        index_of = dict(zip(np.flatnonzero(record.structure), fields["indices"], strict=True))
+        for cells in cells_of_each_piece(record.structure, record.connections):
+            codes = {index_of[cell]: record.structure.flat[cell] for cell in cells}
+            links = [(index, other) for index in codes for other in fields["neighbors"][str(index)]]
+            pieces.append(_crop(next(names), codes, np.array(links, int).reshape(-1, 2).T, width))
+            taken.add(pieces[-1].name)
+    return pieces
 
 
 def _require_keys(mapping: Any, keys: tuple[str, ...], where: str) -> None:
@@ -182,15 +216,15 @@ def _encode_object(record: ObjectRecord, width: int) -> dict[str, Any]:
     return {"indices": indices, "types": types, "neighbors": neighbors}
 
 
-def _evogym_order(records: Sequence[ObjectRecord]) -> list[ObjectRecord]:
+def _evogym_order(records: Sequence[ObjectRecord]) -> tuple[list[ObjectRecord], list[ObjectRecord]]:
     """Put each object before those that lie in its rectangle, and otherwise keep the order.
 
     EvoGym refuses an object whose rectangle covers a cell of an earlier one: a box must follow the
     pit that it sits in. Objects that reach into each other's rectangles have no such order, and
-    go last.
+    are listed apart.
     """
     if not records:
-        return []
+        return [], []
     cells = [_world_cells(record, np.flatnonzero(record.structure)) for record in records]
     all_x, all_y = np.concatenate(cells, axis=1)
     owner = np.repeat(np.arange(len(records)), [len(x) for x, _ in cells])
@@ -209,4 +243,4 @@ def _evogym_order(records: Sequence[ObjectRecord]) -> list[ObjectRecord]:
             waits_for[other] -= 1
             if waits_for[other] == 0:
                 heapq.heappush(ready, other)
-    return [records[number] for number in order + np.flatnonzero(waits_for).tolist()]
+    return [records[n] for n in order], [records[n] for n in np.flatnonzero(waits_for)]
