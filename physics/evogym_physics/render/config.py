@@ -14,6 +14,7 @@ from evogym_physics.errors import InputError
 
 CAMERA_MODES = ("fit_robot", "follow", "fixed", "fit_world")
 LARGEST_SIDE = 4096  # pixels
+MOST_PIXELS = 300_000_000  # of all the frames, which are held at once, at about 6 bytes a pixel
 SHORTEST_FRAME_MS = 20  # browsers slow a GIF with shorter frames down to 100 ms
 
 
@@ -55,6 +56,24 @@ class RenderConfig:
         if not is_allowed(value):
             raise InputError(f"the render setting {name} is {value!r}. Give {wanted}.")
         super().__setattr__(name, value)
+
+    def __post_init__(self) -> None:
+        check_room(1, self)
+
+    @property
+    def most_frames(self) -> int:
+        """That fit in memory, beside the larger canvas on which each is drawn."""
+        return MOST_PIXELS // (self.width * self.height) - self.supersample**2
+
+
+def check_room(frames: int, config: RenderConfig) -> None:
+    if frames > (most := config.most_frames):
+        other = f"target_frames={most}" if most > 0 else "a lower supersample"
+        raise InputError(
+            f"at width={config.width} height={config.height} supersample={config.supersample} there"
+            f" is memory for {max(most, 0):,} frames, and this needs {frames:,}."
+            f" Give a smaller size, or {other}."
+        )
 
 
 _Rule = tuple[Callable[[Any], bool], str]

@@ -45,7 +45,9 @@ def _as_mp4(frames: list[Image.Image], config: RenderConfig) -> bytes:
     except ImportError:
         raise InputError("an .mp4 needs an extra. Install evogym-search[mp4].") from None
     width, height = (side + side % 2 for side in frames[0].size)
-    pixels = b"".join(frame.resize((width, height)).tobytes() for frame in frames)
+    pixels = bytearray()
+    for frame in frames:  # joining them would hold each twice
+        pixels += frame.resize((width, height)).tobytes()
     options = (
         f"-v error -f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {1000 / frame_ms(config)} -i -"
         " -c:v libx264 -pix_fmt yuv420p -crf 18 -movflags +faststart"

@@ -1,6 +1,5 @@
 """Pictures of one step, and of a whole episode."""
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from PIL import Image
 from evogym_physics.build.render_info import RenderInfo
 from evogym_physics.errors import InputError
 from evogym_physics.render import camera, colors
-from evogym_physics.render.config import RenderConfig, shown_steps
+from evogym_physics.render.config import RenderConfig, check_room, shown_steps
 from evogym_physics.render.drawing import draw
 
 
@@ -95,6 +94,7 @@ def render_frame(
         cell_color_overrides_np: (K, 3) RGB from 0 to 255; a negative or NaN row changes nothing.
     """
     info, config = render_info, config or RenderConfig()
+    check_room(1, config)
     points = all_points(as_shaped(positions_np, "positions", (moving_point_count(info), 2)), info)
     cell_count = len(info.cell_types)
     rest_lengths, previous, ratios, overrides = (
@@ -116,7 +116,7 @@ def render_frame(
 
 
 def render_steps(
-    steps: Iterable[int],
+    steps: list[int] | np.ndarray,
     positions: np.ndarray,
     info: RenderInfo,
     config: RenderConfig,
@@ -124,6 +124,7 @@ def render_steps(
     robot_rgb: np.ndarray | None = None,
 ) -> list[Image.Image]:
     """Those steps of checked arrays, each with a leading axis of time, under one moving camera."""
+    check_room(len(steps), config)
     points_at = {step: all_points(positions[step], info) for step in steps}
     shots = camera.film(list(points_at.values()), info, config)
     images = []

@@ -101,3 +101,16 @@ def test_what_cannot_be_written_is_refused(scene, tmp_path):
     (tmp_path / "folder.png").mkdir()
     with pytest.raises(ep.InputError, match="cannot write"):
         ep.save_animation(*scene(), tmp_path / "folder.png")
+
+
+@pytest.mark.parametrize("suffix", [".gif", ".webp", ".mp4"])
+def test_frames_that_would_not_fit_in_memory_are_refused_undrawn(
+    scene, tmp_path, monkeypatch, suffix
+):
+    positions, info = scene()
+    monkeypatch.delattr("evogym_physics.render.frames.draw")
+    config = ep.RenderConfig(width=4096, height=4096)
+    with pytest.raises(ep.InputError, match=r"for 13 frames, and this needs 72.* target_frames=13"):
+        ep.save_animation(walk(positions, 500), info, tmp_path / f"a{suffix}", config)
+    with pytest.raises(ep.InputError, match="a lower supersample"):
+        ep.RenderConfig(width=4096, height=4096, supersample=8)
