@@ -13,13 +13,7 @@ def batch_path(folder: Path, batch: int) -> Path:
     return folder / names.BATCHES / f"batch_{batch:07d}.npz"
 
 
-def batch_columns(path: Path) -> dict[str, Any]:
-    """Its rows of the table of controllers. Empty if it is missing or damaged."""
-    try:
-        if not (saved := path.exists() and read_tree(path, POPULATION_VERSION)):
-            return {}
-    except ep.storage.DamagedFileError:
-        return {}
+def _columns(saved: dict[str, Any]) -> dict[str, Any]:
     scores = saved["scores"]
     return {
         "index": scores["index"],
@@ -31,3 +25,16 @@ def batch_columns(path: Path) -> dict[str, Any]:
         "status": [ep.Status(status).name.lower() for status in scores["status"]],
         "env_steps": scores["steps"],
     } | {f"round_{i}": column.round(4) for i, column in enumerate(scores["curve"].T)}
+
+
+def batch_columns(path: Path) -> dict[str, Any]:
+    """Its rows of the table of controllers. Empty if it is missing or damaged."""
+    try:
+        saved = read_tree(path, POPULATION_VERSION) if path.exists() else {}
+    except ep.storage.DamagedFileError:
+        return {}
+    try:
+        columns = _columns(saved)
+        return columns if len(set(map(len, columns.values()))) == 1 else {}
+    except (IndexError, KeyError, TypeError, ValueError):
+        return {}

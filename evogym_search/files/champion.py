@@ -14,7 +14,7 @@ from evogym_search.config import parse_config, trust
 from evogym_search.controllers.player import Player
 from evogym_search.files import names
 from evogym_search.files.folder import missing_folder
-from evogym_search.files.npz import read_tree, write_tree
+from evogym_search.files.npz import MOST_PLAIN_BYTES, read_tree, write_tree
 from evogym_search.files.policies import player_arrays
 
 CHAMPION_VERSION = 1
@@ -106,7 +106,7 @@ class Champion:
         return ep.save_animation(replay.positions[0, : replay.steps[0] + 1], info, path, config)
 
 
-def _field(name: str, arrays: dict[str, Any], source: str) -> Any:
+def _field(name: str, kind: Any, arrays: dict[str, Any], source: str) -> Any:
     if name in _AS_GROUP:
         return trees.flatten(arrays.get(name, {}))
     array = arrays[name]
@@ -114,26 +114,37 @@ def _field(name: str, arrays: dict[str, Any], source: str) -> Any:
         return ep.EvoWorld.from_json_dict(json.loads(array.item()), source=source)
     if name in _AS_JSON:
         return dict(json.loads(array.item()))
-    return array.item() if array.ndim == 0 else array
+    return array if kind is np.ndarray else kind(array.item())
 
 
 def load_champion(path: str | Path) -> Champion:
     """Reads a champion.npz, or the one in a run folder. It runs none of the run's code."""
     file = Path(path) / names.CHAMPION if Path(path).is_dir() else Path(path)
     if not file.exists() and (file.parent / names.CONFIG).exists():
-        raise ep.InputError(f"the run in {file.parent} has no champion yet. Resume it first.")
+        raise ep.InputError(
+            f"the run in {file.parent} has no champion yet: {file.name} is missing."
+            " Resume it first."
+        )
     if not Path(path).exists():
         raise ep.InputError(missing_folder(Path(path)))
-    arrays = read_tree(file, CHAMPION_VERSION)
+    arrays = read_tree(file, CHAMPION_VERSION, MOST_PLAIN_BYTES)
     try:
-        champion = Champion(**{f.name: _field(f.name, arrays, str(file)) for f in fields(Champion)})
+        values = {f.name: _field(f.name, f.type, arrays, str(file)) for f in fields(Champion)}
+        champion = Champion(**values)
         ep.check_body(champion.body, champion.connections, source=f"the body in {file}")
         ep.check_constants(ep.PhysicsConstants(**champion.constants))
         trust.refuse_interpolation(champion.config, "its configuration")
         parse_config(champion.config)
         if ep.to_cell_actions(champion.body, champion.actions).shape[:-3] != (champion.steps,):
             raise ValueError("its actions and steps disagree")
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
+    except (
+        AttributeError,
+        KeyError,
+        OverflowError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise ep.InputError(
             f"{file} is not a usable champion: {cause.rstrip('.')}. Give a run's {names.CHAMPION}."

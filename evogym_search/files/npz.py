@@ -9,6 +9,9 @@ import numpy as np
 from evogym_physics import storage
 from evogym_search import trees
 
+# Unpacked: of one robot, one policy, or a set of bodies without controllers.
+MOST_PLAIN_BYTES = 2**28
+
 _REMEDY = "Give a file that evogym-search wrote."
 
 
@@ -18,8 +21,8 @@ def write_tree(path: Path, tree: dict[str, Any], version: int) -> None:
     storage.write_arrays(path, arrays | {"format_version": version})
 
 
-def read_tree(path: Path, version: int) -> dict[str, Any]:
-    arrays = storage.read_arrays(path, _REMEDY)
+def read_tree(path: Path, version: int, most_bytes: int = storage.MAX_BYTES) -> dict[str, Any]:
+    arrays = storage.read_arrays(path, _REMEDY, most_bytes)
     storage.check_version(path, arrays.pop("format_version", None), version, _REMEDY)
     try:
         return trees.nest(arrays)

@@ -13,6 +13,7 @@ from evogym_search.config import trust
 from evogym_search.config.building import build_part
 from evogym_search.controllers import LEARNED, built_in, player, senses
 from evogym_search.controllers.policies import NETWORK_SETTINGS, LearnedPolicy, block_layout
+from evogym_search.files.npz import MOST_PLAIN_BYTES
 from evogym_search.genes import Values
 
 _SB3_REMEDY = (
@@ -86,7 +87,8 @@ def read_sb3(weights: str | Path | Mapping[str, Any]) -> tuple[Values, dict[str,
     if isinstance(weights, str | Path):
         if Path(weights).suffix in (".zip", ".pth", ".pt"):
             raise ep.InputError(f"{weights} holds pickles, which we never load. {_SB3_REMEDY}")
-        source, given = str(weights), ep.storage.read_arrays(weights, _SB3_REMEDY)
+        source = str(weights)
+        given = ep.storage.read_arrays(weights, _SB3_REMEDY, MOST_PLAIN_BYTES)
     try:
         arrays = {name: np.asarray(array, np.float32) for name, array in dict(given).items()}  # type: ignore[arg-type]
         layers = _sb3_layers(arrays, "actor")

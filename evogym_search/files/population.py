@@ -1,9 +1,13 @@
 """Sets of bodies, with or without controllers: our population files, and users' own."""
 
 import json
+import logging
+import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,13 +16,16 @@ import evogym_physics as ep
 from evogym_search import trees
 from evogym_search.files import names
 from evogym_search.files.champion import CHAMPION_VERSION
-from evogym_search.files.npz import read_tree, write_tree
+from evogym_search.files.folder import run_folders
+from evogym_search.files.npz import MOST_PLAIN_BYTES, read_tree, write_tree
 from evogym_search.files.tables import read_table
 from evogym_search.genes import Values
 from evogym_search.text import natural_order
 
 POPULATION_VERSION = 1
 
+_MOST_CELLS = 2**25  # of a set, in which no body counts for less than 5×5
+_SAVE_WITH_NUMPY = "Save the bodies with np.save or np.savez."
 _BODY_SUFFIXES = (".npz", ".npy", ".json", ".csv", ".tsv", ".txt")
 _BODY_TEXT = re.compile(r"(\|\d+)+\|")
 
@@ -59,24 +66,45 @@ class Population(NamedTuple):
         )
 
 
+def _check_size(shape: Sequence[int], source: Any) -> None:
+    """Of (N, H, W), before it is allocated."""
+    count, *grid = map(int, shape)
+    if max(grid) > ep.MAX_BODY_SIDE:
+        raise ep.InputError(
+            f"{source} holds grids of shape {tuple(grid)}. Give numbers of shape (N, H, W),"
+            f" with H and W up to {ep.MAX_BODY_SIDE}."
+        )
+    if count > (most := _MOST_CELLS // max(math.prod(grid), 25)):
+        raise ep.InputError(
+            f"{source} is too large: it holds {count:,} bodies, and the limit at their size is"
+            f" {most:,}. Give fewer."
+        )
+
+
+def _stacked(grids: Any, source: Any) -> np.ndarray:
+    try:
+        grids = [np.array(grid, float) for grid in grids]
+        rows, columns = np.max([grid.shape for grid in grids], axis=0)
+    except (TypeError, ValueError, OverflowError):
+        raise ep.InputError(
+            f"{source} is not a list of bodies. Give each as rows of equal length."
+        ) from None
+    _check_size((len(grids), rows, columns), source)
+    stack = np.zeros((len(grids), rows, columns))
+    for padded, grid in zip(stack, grids, strict=True):
+        padded[rows - grid.shape[0] :, : grid.shape[1]] = grid
+    return stack
+
+
 def as_bodies(grids: Any, source: Any) -> np.ndarray:
     """(N, H, W). Smaller grids are padded above and to the right, which leaves the spawn alone."""
     if not (isinstance(grids, np.ndarray) and grids.ndim == 3):
-        try:
-            grids = [np.array(grid, float) for grid in grids]
-            rows, columns = np.max([grid.shape for grid in grids], axis=0)
-            grids = np.array(
-                [np.pad(g, ((rows - g.shape[0], 0), (0, columns - g.shape[1]))) for g in grids]
-            )
-        except (TypeError, ValueError):
-            raise ep.InputError(
-                f"{source} is not a list of bodies. Give each as rows of equal length."
-            ) from None
-    if grids.size == 0 or max(grids.shape[1:]) > ep.MAX_BODY_SIDE or grids.dtype.kind not in "iuf":
+        grids = _stacked(grids, source)
+    if grids.size == 0 or grids.dtype.kind not in "iuf":
         raise ep.InputError(
-            f"{source} holds {grids.dtype} of shape {grids.shape}. Give numbers of shape (N, H, W),"
-            f" with H and W up to {ep.MAX_BODY_SIDE}."
+            f"{source} holds {grids.dtype} of shape {grids.shape}. Give numbers of shape (N, H, W)."
         )
+    _check_size(grids.shape, source)
     is_known = np.isin(grids, range(ep.CONTRACTILE + 1)).all(axis=(1, 2))
     if not is_known.all():
         raise ep.InputError(
@@ -96,32 +124,58 @@ def _one_robot(path: Path) -> np.ndarray:
     return body
 
 
-def _from_numpy(path: Path) -> Population | None:
-    if ep.storage.read_start(path, 2) == b"PK":
-        arrays = ep.storage.read_arrays(path, "Save the bodies with np.save or np.savez.")
-        if {"format_version", "bodies"} <= set(arrays):
-            return Population.from_tree(read_tree(path, POPULATION_VERSION), path)
-        if {"format_version", "body", "controller"} <= set(arrays):
-            _one_robot(path)
-            champion = read_tree(path, CHAMPION_VERSION)
-            robot = {"bodies": champion["body"], "params": champion.get("params")}
-            return Population.from_tree(
-                trees.take(robot, None) | {"controller": champion["controller"]}, path
-            )
-        stacks = {name: array for name, array in arrays.items() if array.ndim == 3}
-        if len(stacks) > 1 and "bodies" not in stacks:
-            raise ep.InputError(
-                f'{path} holds several stacks of grids. Name the right one "bodies".'
-            )
-        if not stacks and len(arrays) > 2:
-            return Population(as_bodies(list(arrays.values()), path), np.array(list(arrays)))
-        stack = stacks.get("bodies", next(iter(stacks.values()), None))
-    else:
-        try:
-            stack = np.load(path, mmap_mode="r")  # mapped, so that a header cannot ask for memory
-        except (ValueError, EOFError, SyntaxError):
-            return None
-    return None if stack is None or stack.ndim != 3 else Population(as_bodies(stack, path))
+def _refuse_flattened(grid: Any, path: Path) -> None:
+    """Where many bodies are expected, a lone grid may hold one in each row."""
+    shape = ep.storage.flattened_shape(grid)
+    if shape and not len(grid) == math.prod(shape) < 25:  # as a 9×9 body is
+        raise ep.InputError(
+            f"{path} could be one body, or a flattened {shape[0]}×{shape[1]} body in each row."
+            f" Save it with np.save, in the shape (N, {shape[0]}, {shape[1]}) for many"
+            f" or (1, {len(grid)}, {math.prod(shape)}) for one."
+        )
+
+
+def _from_stack(array: np.ndarray, path: Path) -> Population | None:
+    if array.ndim == 2 and array.dtype.kind in "iuf":
+        _refuse_flattened(array, path)
+    return Population(as_bodies(array, path)) if array.ndim == 3 else None
+
+
+def _from_npy(path: Path) -> Population | None:
+    try:
+        array = np.load(path, mmap_mode="r")  # mapped, so that a header cannot ask for memory
+    except (ValueError, TypeError, EOFError, SyntaxError, OverflowError, TokenError):
+        return None
+    return _from_stack(array, path)
+
+
+def _from_npz(path: Path) -> Population | None:
+    shapes = ep.storage.array_shapes(path, _SAVE_WITH_NUMPY)
+    if {"format_version", "body", "controller"} <= set(shapes):
+        _one_robot(path)
+        champion = read_tree(path, CHAMPION_VERSION, MOST_PLAIN_BYTES)
+        robot = {"bodies": champion.get("body"), "params": champion.get("params")}
+        return Population.from_tree(
+            trees.take(robot, None) | {"controller": champion["controller"]}, path
+        )
+    stacks = [name for name, shape in shapes.items() if len(shape) == 3]
+    stacks = ["bodies"] if "bodies" in stacks else stacks
+    if len(stacks) > 1:
+        raise ep.InputError(f'{path} holds several stacks of grids. Name the right one "bodies".')
+    if stacks:
+        _check_size(shapes[stacks[0]], path)
+    if stacks == ["bodies"] and "format_version" in shapes:
+        return Population.from_tree(read_tree(path, POPULATION_VERSION), path)
+    if not stacks and len(shapes) > 2:
+        if {len(shape) for shape in shapes.values()} != {2}:
+            raise ep.InputError(f"{path} holds arrays that are no grids. {_SAVE_WITH_NUMPY}")
+        _check_size((len(shapes), *np.max(list(shapes.values()), axis=0)), path)
+    arrays = ep.storage.read_arrays(path, _SAVE_WITH_NUMPY, MOST_PLAIN_BYTES)
+    if stacks or len(arrays) == 1:
+        return _from_stack(arrays[next(iter(stacks or arrays))], path)
+    if len(arrays) > 2:
+        return Population(as_bodies(list(arrays.values()), path), np.array(list(arrays)))
+    return None
 
 
 def _from_text(path: Path) -> Population | None:
@@ -140,7 +194,10 @@ def _from_text(path: Path) -> Population | None:
     if re.match(r"(\s|(#|//).*\n)*+\[\s*\[\s*\[", text):
         return Population(as_bodies(ep.storage.parse_json(text, str(path)), path))
     blocks = [b for b in re.split(r"\n(?:[ \t,;]*\n)+", text) if re.search(r"(?m)^\W*\d", b)]
-    if len(blocks) < 2 or "{" in text:
+    if "{" in text:
+        return None
+    if len(blocks) < 2:
+        _refuse_flattened(ep.storage.parse_grid(text, str(path)), path)
         return None
     parsed = [ep.storage.parse_grid(b, f"{path}, body {i}") for i, b in enumerate(blocks)]
     if len(heights := sorted(set(map(len, parsed)))) > 1:  # or a stray blank line has split one
@@ -151,8 +208,24 @@ def _from_text(path: Path) -> Population | None:
     return Population(as_bodies(parsed, path))
 
 
-def _joined(parts: Sequence[Population]) -> Population:
-    joined = trees.join(*(part._replace(controller=None) for part in parts))
+_READERS = {b"PK\x03\x04": _from_npz, b"\x93NUM": _from_npy}
+
+
+def _from_training(folder: Path, batches: Sequence[Path]) -> Population:
+    parts = [load_population(batch) for batch in batches]
+    try:
+        joined = trees.join(*(part._replace(controller=None) for part in parts))
+    except ValueError:
+        raise ep.InputError(
+            f"the files in {folder / names.BATCHES} are not of one training. Keep one's alone."
+        ) from None
+    with suppress(ep.InputError, KeyError):  # the controllers do not need the inputs
+        given = ep.storage.array_shapes(folder / names.INPUTS, "")["founders/bodies"][0]
+        if (found := len(joined.bodies)) < given:
+            logging.getLogger("evogym_search").warning(
+                "%s lacks a batch: it has %d of the %d bodies. Resume the training for the rest.",
+                *(folder / names.BATCHES, found, given),
+            )
     return joined._replace(controller=parts[0].controller)
 
 
@@ -160,9 +233,14 @@ def _from_folder(folder: Path) -> Population:
     if (folder / names.POPULATION).is_file():
         return load_population(folder / names.POPULATION)
     if batches := sorted((folder / names.BATCHES).glob("batch_*.npz")):
-        return _joined([load_population(batch) for batch in batches])
+        return _from_training(folder, batches)
     if (folder / names.CONFIG).exists():
         raise ep.InputError(f"the run in {folder} has no {names.POPULATION} yet. Resume it first.")
+    if (folder / names.TRAINING).exists():
+        raise ep.InputError(f"{folder / names.BATCHES} holds no batch yet. Resume the training.")
+    if {names.SWEEP, names.REPORT} & {path.name for path in folder.iterdir()}:
+        run = next(run_folders(folder), folder / "0")
+        raise ep.InputError(f"{folder} is a sweep or a report. For bodies, name a run: {run}.")
     folder = folder / "structure" if (folder / "structure").is_dir() else folder
     files = [
         path
@@ -189,6 +267,5 @@ def load_population(path: str | Path) -> Population:
     path = Path(path)
     if path.is_dir():
         return _from_folder(path)
-    is_numpy = ep.storage.read_start(path, 6).startswith((b"PK\x03\x04", b"\x93NUMPY"))
-    many = _from_numpy(path) if is_numpy else _from_text(path)
+    many = _READERS.get(ep.storage.read_start(path, 4), _from_text)(path)
     return many or Population(_one_robot(path)[None], np.array([path.stem]))

@@ -15,13 +15,16 @@ import numpy as np
 from numpy.lib import format as npy_format
 
 from evogym_physics.errors import InputError
+from evogym_physics.world.body_files import flattened_shape
 from evogym_physics.world.numpy_files import ZIP_MAGIC
 from evogym_physics.world.reading import FilePath, parse_json, read_start, read_text
 from evogym_physics.world.text_grid import parse_grid
 
 __all__ = [
     "DamagedFileError",
+    "array_shapes",
     "check_version",
+    "flattened_shape",
     "parse_grid",
     "parse_json",
     "read_arrays",
@@ -33,6 +36,7 @@ __all__ = [
 
 # Unpacked. A trajectory of 500 steps on a 5×5 grid takes 2 MB.
 MAX_BYTES = 2 * 2**30
+_LONGEST_EMPTY = 2**24
 
 _PICKLE_MAGIC = b"\x80"
 # What zipfile and NumPy's header parser raise when they are given noise.
@@ -76,26 +80,23 @@ def write_arrays(path: FilePath, arrays: Mapping[str, Any]) -> None:
         np.savez_compressed(stream, allow_pickle=False, **entries)
 
 
-def read_arrays(path: FilePath, remedy: str) -> dict[str, np.ndarray]:
-    """Unlike `np.load`, this believes no header about an array's size."""
-    start = read_start(path, len(ZIP_MAGIC))
-    if start.startswith(_PICKLE_MAGIC):
-        raise DamagedFileError(f"{path} is a pickle, and loading it could run code. {remedy}")
-    if not ZIP_MAGIC.startswith(start):
-        raise DamagedFileError(f"{path} is not an .npz archive. {remedy}")
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = [info for info in archive.infolist() if info.filename.endswith(".npy")]
-            if sum(member.file_size for member in members) > MAX_BYTES + 2**20:  # with headers
-                raise InputError(f"{path} is too large: it unpacks to over 2 GiB. {remedy}")
-            return {
-                member.filename.removesuffix(".npy"): _read_array(archive, member, path, remedy)
-                for member in members
-            }
-    except InputError:
-        raise
-    except _DAMAGE:
-        raise DamagedFileError(f"{path} is truncated or damaged. Copy or save it again.") from None
+def read_arrays(path: FilePath, remedy: str, most_bytes: int = MAX_BYTES) -> dict[str, np.ndarray]:
+    """Unlike `np.load`, this checks every declared size before it allocates anything."""
+    with _opened(path, remedy) as archive:
+        members = _members(archive)
+        if sum(member.file_size for member in members.values()) > most_bytes + 2**20:  # headers
+            raise InputError(
+                f"{path} is too large: it unpacks to over {most_bytes // 2**20:,} MiB. {remedy}"
+            )
+        for member in members.values():
+            _shape(archive, member, path, remedy)
+        return {name: _read_array(archive, member) for name, member in members.items()}
+
+
+def array_shapes(path: FilePath, remedy: str) -> dict[str, tuple[int, ...]]:
+    """Of the arrays in an .npz, none of which is unpacked."""
+    with _opened(path, remedy) as archive:
+        return {name: _shape(archive, m, path, remedy) for name, m in _members(archive).items()}
 
 
 def check_version(path: FilePath, found: Any, newest: int, remedy: str) -> None:
@@ -109,9 +110,29 @@ def check_version(path: FilePath, found: Any, newest: int, remedy: str) -> None:
         )
 
 
-def _read_array(
+@contextmanager
+def _opened(path: FilePath, remedy: str) -> Iterator[zipfile.ZipFile]:
+    start = read_start(path, len(ZIP_MAGIC))
+    if start.startswith(_PICKLE_MAGIC):
+        raise DamagedFileError(f"{path} is a pickle, and loading it could run code. {remedy}")
+    if not ZIP_MAGIC.startswith(start):
+        raise DamagedFileError(f"{path} is not an .npz archive. {remedy}")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            yield archive
+    except InputError:
+        raise
+    except _DAMAGE:
+        raise DamagedFileError(f"{path} is truncated or damaged. Copy or save it again.") from None
+
+
+def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
+    return {m.filename[:-4]: m for m in archive.infolist() if m.filename.endswith(".npy")}
+
+
+def _shape(
     archive: zipfile.ZipFile, member: zipfile.ZipInfo, path: FilePath, remedy: str
-) -> np.ndarray:
+) -> tuple[int, ...]:
     # zipfile cannot stop the other methods from inflating everything at once.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise DamagedFileError(f"{path} is compressed in a way that NumPy never uses. {remedy}")
@@ -127,5 +148,12 @@ def _read_array(
             )
         if stream.tell() + math.prod(shape) * dtype.itemsize != member.file_size:
             raise ValueError("the header does not match the data")
-        stream.seek(0)
+    # These take no bytes, whatever their length, and yet someone would go through their rows.
+    if 0 in (*shape, dtype.itemsize) and math.prod(filter(None, shape)) > _LONGEST_EMPTY:
+        raise ValueError("the header is no real array's")
+    return shape
+
+
+def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> np.ndarray:
+    with archive.open(member) as stream:
         return npy_format.read_array(stream, allow_pickle=False)

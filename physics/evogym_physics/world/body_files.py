@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evogym_physics.errors import InputError
-from evogym_physics.world.bodies import check_body, has_actuator
+from evogym_physics.world.bodies import check_body, has_actuator, is_connected
 from evogym_physics.world.links import check_connections
 from evogym_physics.world.numpy_files import NPY_MAGIC, ZIP_MAGIC, list_npz, read_npy, read_npz
 from evogym_physics.world.reading import FilePath, parse_json, read_start, read_text
 from evogym_physics.world.text_grid import parse_grid
+from evogym_physics.world.voxels import MAX_BODY_SIDE
 from evogym_physics.world.world_json import decode_objects
 
 _UncheckedRobot = tuple[ArrayLike, ArrayLike | None]
@@ -22,6 +23,8 @@ _BODY_KEYS = ("body", "robot", "structure", "morphology")
 _CONNECTION_KEYS = ("connections", "links")
 _PICKLE_MAGICS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 _PICKLE_SUFFIXES = (".pkl", ".pickle")  # protocols 0 and 1 have no magic
+_FLATTENED_SQUARES = 25, 36, 49, 64  # narrower tables are too likely to be one body
+_ROWS_TRIED = 16
 _OPENS_JSON_OBJECT = re.compile(r"(\s++|(#|//)[^\n]*+|/\*.*?\*/)*+\{", re.DOTALL)
 
 
@@ -60,7 +63,30 @@ def _read_any_format(path: FilePath) -> _UncheckedRobot:
     text = read_text(path)
     if _OPENS_JSON_OBJECT.match(text):
         return _from_json(parse_json(text, str(path)), str(path))
-    return parse_grid(text, str(path)), None
+    grid = parse_grid(text, str(path))
+    if (
+        "[" not in text
+        and len(grid) != len(grid[0]) in _FLATTENED_SQUARES
+        and flattened_shape(grid)
+    ):
+        raise InputError(
+            f"{path} has rows of {len(grid[0])} cells: is each a flattened body? Write a body as a"
+            " grid, a row a line. If this is one wide body, write it in brackets."
+        )
+    return grid, None
+
+
+def flattened_shape(grid: np.ndarray | list[list[float]]) -> tuple[int, int] | None:
+    """The squarest (H, W), of 3 or more a side, in which most rows would be valid bodies."""
+    if len(widths := {len(row) for row in grid[:_ROWS_TRIED]}) != 1:
+        return None
+    cells, sides = widths.pop(), range(3, MAX_BODY_SIDE + 1)
+    shapes = [(h, cells // h) for h in sides if cells % h == 0 and cells // h in sides]
+    for shape in sorted(shapes, key=sum):
+        bodies = np.reshape(grid[:_ROWS_TRIED], (-1, *shape))
+        if 2 * sum(has_actuator(body) and is_connected(body) for body in bodies) > len(bodies):
+            return shape
+    return None
 
 
 def _from_archive(path: FilePath) -> _UncheckedRobot:
