@@ -17,8 +17,6 @@ from evogym_search.report.runs import Run, load_runs
 from evogym_search.report.verdicts import SCORES
 from evogym_search.text import counted, printable
 
-_RUN_TABLES = (names.METRICS, names.ELITES, names.INDIVIDUALS, names.FRONT, names.FOUNDERS)
-
 
 def _outputs(page: Path, force: bool) -> tuple[Path, Path, Path]:
     """The page and its two CSV files, once it is known that they may be written."""
@@ -27,7 +25,7 @@ def _outputs(page: Path, force: bool) -> tuple[Path, Path, Path]:
     if page.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"cannot write a page to {page}. Give -o a name that ends in .html.")
     generations, scores = page.with_suffix(".csv"), page.with_name(f"{page.stem}_scores.csv")
-    if generations.name in _RUN_TABLES and page.with_name(names.CONFIG).exists():
+    if generations.name in names.TABLES and page.with_name(names.CONFIG).exists():
         raise InputError(f"{generations} belongs to the run. Give -o another name.")
     for path, start in ((page, PAGE_START), (generations, CSV_START), (scores, CSV_START)):
         if path.exists() and read_start(path, len(start)) != start.encode() and not force:

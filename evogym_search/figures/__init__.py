@@ -16,6 +16,7 @@ from evogym_search.files import names
 from evogym_search.files.elites import read_front
 from evogym_search.files.figure_style import figure_style
 from evogym_search.files.individuals import read_log
+from evogym_search.files.losses import lost_rows
 from evogym_search.report import body_figures, lineage, verdicts
 from evogym_search.report.archive_figure import archive_plot
 from evogym_search.report.curve_figure import curve_plot, profile_plot
@@ -56,7 +57,9 @@ def _compared(runs: Runs) -> tuple[list[Comparison], Looks]:
     folders = [runs] if isinstance(runs, str | Path) else runs
     if not folders:
         raise InputError("runs is empty. Name the folder of a run or of a sweep.")
-    comparisons = compare(load_runs(list(map(Path, folders))))
+    found = load_runs(list(map(Path, folders)))
+    _warn([f"{run.name}: {problem}" for run in found for problem in run.problems])
+    comparisons = compare(found)
     return comparisons, Looks(group for each in comparisons for group in each.groups)
 
 
@@ -71,10 +74,13 @@ def _of_task(comparisons: Sequence[Comparison], task: str | None) -> Comparison:
     return comparisons[0] if task is None else by_task[task]
 
 
-def _one_run(folder: str | Path) -> Run:
+def _one_run(folder: str | Path, table: str) -> Run:
+    """`table` is the one that the figure is made from."""
     first, *others = load_runs([Path(folder)])
     if others and first.folder.resolve() != Path(folder).resolve():
         raise InputError(f"{folder} holds several runs. Name one, such as {first.folder}.")
+    if loss := lost_rows(first.folder / table):
+        _warn([loss])
     return first
 
 
@@ -139,14 +145,14 @@ def performance_profiles(runs: Runs, score: str | None = None, *, ax: Axes | Non
 
 def ancestry(run: str | Path, individual: int | None = None, *, ax: Axes | None = None) -> Axes:
     """The bodies that led to the champion, or to the robot with that id."""
-    found = _one_run(run)
+    found = _one_run(run, names.INDIVIDUALS)
     line = lineage.ancestry(found.folder, individual)
     return _drawn(lambda width: body_figures.ancestry_plot(line, width, found.title), ax, "")
 
 
 def generations(run: str | Path, *, ax: Axes | None = None) -> Axes:
     """The three best bodies of evenly spaced generations."""
-    found = _one_run(run)
+    found = _one_run(run, names.INDIVIDUALS)
     log = read_log(path) if (path := found.folder / names.INDIVIDUALS).exists() else None
     lack = f"{run} has logged no robot that succeeded. Let it go on."
     return _drawn(lambda width: best_bodies_plot(found, log, width, found.title), ax, lack)
@@ -154,14 +160,14 @@ def generations(run: str | Path, *, ax: Axes | None = None) -> Axes:
 
 def elite_map(run: str | Path, *, ax: Axes | None = None) -> Axes:
     """The archive of MAP-Elites, with the body and the id in each cell."""
-    found = _one_run(run)
+    found = _one_run(run, names.ELITES)
     lack = " ".join(found.problems) or f"{run} has no archive. Give a run of strategy=map_elites."
     return _drawn(lambda width: archive_plot(found, width, found.title, ax is None), ax, lack)
 
 
 def pareto_front(run: str | Path, *, ax: Axes | None = None) -> Axes:
     """The robots that no other beats in every objective, over the first two."""
-    found = _one_run(run)
+    found = _one_run(run, names.FRONT)
     front = read_front(path) if (path := found.folder / names.FRONT).exists() else None
     lack = f"{run} has no front. Give a run of strategy=nsga2 whose fitness has several objectives."
     return _drawn(

@@ -144,11 +144,31 @@ def save_settings(path: Path, settings: dict[str, Any]) -> None:
         stream.write(OmegaConf.to_yaml(settings).encode())
 
 
+def _lost_record(folder: Path) -> str:
+    if (folder / names.BATCHES).is_dir():
+        return f"the training's {names.TRAINING}"
+    return f"the sweep's {names.SWEEP}" if (folder / "0" / names.CONFIG).exists() else "the file"
+
+
+def check_not_cut(path: Path, saved: dict[str, Any]) -> None:
+    """The start of a YAML file is valid YAML, and defaults would stand in for the rest."""
+    is_as_written = list(saved)[:2] in (["format_version"], ["format_version", "task"])
+    match saved:
+        case {"training": {"held_out": int()}}:
+            return
+        case {"started_with": dict()} if path.name != names.TRAINING:
+            return
+    if is_as_written:
+        raise InputError(f"{path} is cut short: its last settings are missing. Restore it.")
+
+
 def load_settings(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise InputError(
-            f"{path.parent} is not a run folder: it has no {path.name}. Check the path."
+            f"{path.parent} is not a run folder: it has no {path.name}."
+            f" Check the path, or restore {_lost_record(path.parent)}."
         )
     saved: Any = OmegaConf.to_container(parse_yaml(yaml_text(path), path))
     storage.check_version(path, saved.get("format_version"), CONFIG_VERSION, "Give a run folder.")
+    check_not_cut(path, saved)
     return saved

@@ -1,5 +1,6 @@
 """A whole run in the folders that the EvoGym paper's code wrote, which labs' scripts read."""
 
+import logging
 import math
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from evogym_search.files.champion import load_champion
 from evogym_search.files.export import check_exportable
 from evogym_search.files.folder import load_settings
 from evogym_search.files.individuals import Log, kept_controllers, read_log
+from evogym_search.files.losses import lost_rows
 from evogym_search.files.policies import player_arrays, player_source
 from evogym_search.files.tables import read_table
 from evogym_search.text import body_grid
@@ -51,6 +53,9 @@ def _write_text(path: Path, text: str) -> None:
 def export_generations(run: Path, folder: Path) -> tuple[int, int]:
     """Into a new or empty folder. Gives the numbers of robots and of policies that it wrote."""
     champion = load_champion(run)
+    for name in names.INDIVIDUALS, names.POPULATIONS:
+        if loss := lost_rows(run / name):
+            raise ep.InputError(loss)
     log = read_log(run / names.INDIVIDUALS) if (run / names.INDIVIDUALS).is_file() else None
     if log is None:
         raise ep.InputError(
@@ -67,9 +72,12 @@ def export_generations(run: Path, folder: Path) -> tuple[int, int]:
     check_exportable(bodies)
     populations, policies = _populations(run, log), 0
     kept = kept_controllers(run) if champion.reading else {}
-    _write_text(
-        folder / "metadata.txt", _metadata(parse_config(load_settings(run / names.CONFIG)), log)
-    )
+    config = parse_config(load_settings(run / names.CONFIG))
+    if champion.reading and config.keep_controllers == "all" and len(kept) < len(log.id):
+        logging.getLogger("evogym_search").warning(
+            "%s lacks the policies of some robots.", run / names.KEPT
+        )
+    _write_text(folder / "metadata.txt", _metadata(config, log))
     if kept:
         _write_text(folder / "player.py", player_source().decode())
     for generation, rows in enumerate(populations):

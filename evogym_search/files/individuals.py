@@ -1,5 +1,6 @@
 """Every robot of a run: individuals.csv, and wherever its controller was kept."""
 
+import logging
 from bisect import bisect_left
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +15,7 @@ from evogym_search.checks import check_number
 from evogym_search.files import names
 from evogym_search.files.checkpoints import CHECKPOINT_VERSION, newest_first
 from evogym_search.files.folder import load_settings, missing_folder
+from evogym_search.files.losses import lost_rows
 from evogym_search.files.npz import read_tree, write_tree
 from evogym_search.files.population import load_population
 from evogym_search.files.sources import stored_ids
@@ -95,13 +97,25 @@ def forget_controllers(folder: Path, first_id: int) -> None:
             path.unlink()
 
 
-def _groups(tree: Any) -> Iterator[dict[str, Any]]:
+def _is_sound(group: dict[str, Any]) -> bool:
+    ids, generations, bodies = group["ids"], group["generations"], group["bodies"]
+    arrays = ids, generations, bodies, *trees.flatten(group["genomes"]).values()
+    return [(np.ndim(a), np.asarray(a).dtype.kind) for a in arrays[:3]] == [
+        (1, "i"),
+        (1, "i"),
+        (3, "i"),
+    ] and len({np.shape(array)[:1] for array in arrays}) == 1
+
+
+def _groups(tree: Any, path: Path) -> Iterator[dict[str, Any]]:
     """All the `Individuals` in a file, wherever a strategy keeps them."""
     if isinstance(tree, dict) and set(Individuals._fields) <= set(tree):
+        if not _is_sound(tree):
+            raise InputError(f"{path} is not what the run wrote. Restore it, or move it away.")
         yield tree
     elif isinstance(tree, dict):
         for node in tree.values():
-            yield from _groups(node)
+            yield from _groups(node, path)
 
 
 def _with_controllers(folder: Path, id_: int | None) -> Iterator[dict[str, Any]]:
@@ -113,14 +127,15 @@ def _with_controllers(folder: Path, id_: int | None) -> Iterator[dict[str, Any]]
         yield {"ids": ids, "generations": unknown, "bodies": robots.bodies, "genomes": genomes}
     kept = sorted((folder / names.KEPT).glob(_KEPT_FILES))
     for path in kept if id_ is None else [p for p in kept if p <= _kept_path(folder, id_)][-1:]:
-        yield from _groups(read_tree(path, KEPT_VERSION))
+        yield from _groups(read_tree(path, KEPT_VERSION), path)
     for path in newest_first(folder):
         try:
             saved = read_tree(path, CHECKPOINT_VERSION)
-        except DamagedFileError:
+        except DamagedFileError as error:
+            logging.getLogger("evogym_search").warning("%s", error)
             continue
         # Once robots learn, a strategy holds their genes and not what they have learned.
-        yield from _groups(saved["state"] if "learned" in saved.get("state", ()) else saved)
+        yield from _groups(saved["state"] if "learned" in saved.get("state", ()) else saved, path)
 
 
 def kept_controllers(folder: Path) -> dict[int, Values]:
@@ -142,7 +157,9 @@ def no_such_robot(folder: Path, id_: int, known: np.ndarray, is_logged: bool) ->
     hint = (
         f"The nearest ids are {', '.join(map(str, closest))}." if known.size else "It has none yet."
     )
-    if not is_logged:
+    if loss := lost_rows(folder / names.INDIVIDUALS):
+        hint += f" {loss}"
+    elif not is_logged:
         hint += " A run records every robot with log_individuals=true."
     return InputError(f"the run in {folder} has no robot {id_}. {hint}")
 
@@ -179,6 +196,6 @@ def find_individual(folder: Path, id_: int, log: Log | None = None) -> Individua
 def not_kept(individual: Individual) -> str:
     return (
         f"the controller of robot {individual.id} was not kept. A run keeps those of its last"
-        " population; with keep_controllers=best also each generation's best, and with"
-        " keep_controllers=all every one."
+        f" population, in {names.POPULATION}; with keep_controllers=best also each generation's"
+        f" best, and with keep_controllers=all every one, in {names.KEPT}."
     )

@@ -12,6 +12,7 @@ import numpy as np
 
 import evogym_physics as ep
 from evogym_search.files import names
+from evogym_search.files.rewinding import rewind_logs
 from evogym_search.text import as_cell, body_text
 
 Columns = Mapping[str, Any]
@@ -51,36 +52,10 @@ def _fields(line: bytes) -> list[str]:
     return next(csv.reader([line.decode("utf-8-sig", "replace").replace("\0", "").strip()]))
 
 
-def _keep_generations(path: Path, generations: int) -> None:
-    """In place if it can, since a run that filled its disk has no room for a copy."""
-    with path.open("r+b") as stream:
-        header = _fields(first := stream.readline())
-        if "generation" not in header:
-            raise ep.InputError(f"the columns of {path} were changed. Restore it, or move it away.")
-        column, end, has_gap = header.index("generation"), len(first), False
-
-        def is_kept(line: bytes) -> bool:
-            row = _fields(line)  # a kill can cut the last one short
-            return (
-                len(row) == len(header)
-                and row[column].isdecimal()
-                and int(row[column]) < generations
-            )
-
-        for line in stream:
-            if is_kept(line):
-                has_gap |= stream.tell() - len(line) > end
-                end = stream.tell()
-        if not has_gap:
-            stream.seek(end - 1)
-            ending = b"" if stream.read(1) == b"\n" else b"\n"
-            stream.seek(end)
-            stream.truncate()
-            stream.write(ending)
-            return
-    with ep.storage.replacing(path) as kept, path.open("rb") as lines:  # someone has sorted it
-        kept.write(lines.readline())
-        kept.writelines(line.rstrip() + b"\n" for line in lines if is_kept(line))
+def write_tables(folder: Path, tables: Mapping[str, Columns]) -> None:
+    """A strategy's own."""
+    for name, columns in tables.items():
+        write_table(folder / f"{name}.csv", columns)
 
 
 class Logs:
@@ -90,11 +65,7 @@ class Logs:
         self._folder = folder
         self._metrics, self._individuals = folder / names.METRICS, folder / names.INDIVIDUALS
         self._learning = folder / names.LEARNING
-        for path in self._existing():
-            if generations == 0 or path.stat().st_size == 0:
-                path.unlink()
-            else:
-                _keep_generations(path, generations)
+        rewind_logs(folder, generations)
         self._board: Any = None
         if tensorboard:
             from tensorboardX import SummaryWriter
@@ -125,8 +96,7 @@ class Logs:
                 os.fsync(stream.fileno())
         if self._board:
             self._board.flush()
-        for name, columns in tables.items():
-            write_table(self._folder / f"{name}.csv", columns)
+        write_tables(self._folder, tables)
 
     def close(self) -> None:
         if self._board:

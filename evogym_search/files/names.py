@@ -8,6 +8,8 @@ CHAMPION, POPULATION, SUMMARY = "champion.npz", "population.npz", "summary.json"
 GIF, PLOT, TENSORBOARD = "champion.gif", "fitness.png", "tensorboard"
 ERROR, LOCK, EXPORT, REPORT = "error.txt", ".lock", "export", "report.html"
 USER_FILES = "user_files.json"
+LOGS = METRICS, INDIVIDUALS, LEARNING  # which grow; the other tables are written anew
+TABLES = (*LOGS, POPULATIONS, ELITES, FRONT, FOUNDERS)
 
 TRAINING, BATCHES, CONTROLLERS = "training.yaml", "controllers", "controllers.csv"
 SWEEP, STOP = "sweep.json", ".stop"

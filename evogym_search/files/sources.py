@@ -4,7 +4,6 @@ import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +17,7 @@ from evogym_search.files.logs import write_table
 from evogym_search.files.population import Population, load_population
 
 _OF_THE_TASK = "world", "reward", "item"
+_warn = logging.getLogger("evogym_search").warning
 
 
 class Source(NamedTuple):
@@ -81,14 +81,16 @@ def _source(path: Path) -> Source:
     robots = valid_robots(path)
     ids, fitness, settings = np.full(len(robots.bodies), -1), stored_fitness(robots), {}
     run = path.parent if path.name in (names.POPULATION, names.CHAMPION) else path
-    with suppress(ep.InputError):  # the robots can be used without their past
-        if robots.params and robots.names is None:
+    try:
+        if robots.params and robots.names is None and len(ids) == 1:
             champion = load_champion(path)
             ids[0], fitness[0], settings = champion.id, champion.fitness, champion.config
-        elif (run / names.CONFIG).exists():
+        elif (run / names.CONFIG).exists() or (run / names.CHECKPOINTS).is_dir():
             ids, settings = stored_ids(robots), load_settings(run / names.CONFIG)
-        elif (run / names.TRAINING).exists():
+        elif (run / names.TRAINING).exists() or (run / names.BATCHES).is_dir():
             settings = load_settings(run / names.TRAINING)
+    except ep.InputError as error:
+        _warn("The robots of %s are used without their past: %s", path, error)
     home = run if (run / names.CONFIG).exists() else path
     return Source(robots, str(home.resolve()), _benchmark_task(settings), ids, fitness)
 
@@ -117,7 +119,7 @@ def _sources_in(path: Path, own_folder: Path | None) -> Iterator[Source]:
         if run in ready:
             yield _source(run)
         else:
-            logging.getLogger("evogym_search").warning("%s has no robots yet: left out.", run)
+            _warn("%s has no robots yet, in %s: left out.", run, names.POPULATION)
 
 
 def read_sources(start_from: Any, run_dir: str | None) -> list[Source]:

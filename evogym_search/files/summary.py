@@ -47,6 +47,6 @@ def read_summary(folder: Path) -> dict[str, Any]:
     """Empty if there is none that can be read."""
     try:
         summary = json.loads((folder / names.SUMMARY).read_bytes())
-    except (OSError, ValueError):
+    except (OSError, ValueError, RecursionError):
         return {}
     return summary if isinstance(summary, dict) else {}

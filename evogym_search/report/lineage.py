@@ -10,6 +10,7 @@ from evogym_physics import InputError
 from evogym_search.files import names
 from evogym_search.files.individuals import Log, check_id, no_such_robot, read_log
 from evogym_search.files.inputs import saved_sources
+from evogym_search.files.losses import lost_rows
 from evogym_search.files.sources import Source
 from evogym_search.files.summary import read_summary
 from evogym_search.report.runs import Run
@@ -32,7 +33,8 @@ def log_of(folder: Path) -> Log:
     path = folder / names.INDIVIDUALS
     if not path.exists() or (log := read_log(path)) is None:
         raise InputError(
-            f"{folder} has no rows in {names.INDIVIDUALS}. A run writes them with"
+            lost_rows(path)
+            or f"{folder} has no rows in {names.INDIVIDUALS}. A run writes them with"
             " log_individuals=true."
         )
     return log

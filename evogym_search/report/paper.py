@@ -73,7 +73,7 @@ def _pictures(
             yield "ancestry", ancestry_plot(lineage.ancestry(run.folder, log=log), width, title)
         except InputError as error:
             notes.append(f"{run.name} has no ancestry: {error}")
-    elif not (run.folder / names.INDIVIDUALS).exists():
+    elif run.settings.get("log_individuals") != "true":
         notes.append(f"{run.name} has no ancestry: that needs log_individuals=true.")
     yield "generations", best_bodies_plot(run, log, width, title)
     yield "map", archive_plot(run, width, title)

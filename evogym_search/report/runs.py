@@ -12,8 +12,9 @@ from evogym_physics import InputError
 from evogym_physics.storage import read_start
 from evogym_search.files import names
 from evogym_search.files.elites import Archive, read_archive
-from evogym_search.files.folder import missing_folder, run_folders
+from evogym_search.files.folder import is_held, missing_folder, run_folders
 from evogym_search.files.learning import Curves, read_curves
+from evogym_search.files.losses import lost_rows
 from evogym_search.files.metrics import Metrics, read_metrics
 from evogym_search.files.summary import INTERRUPTED
 from evogym_search.files.sweep import read_record, unstarted_jobs
@@ -64,12 +65,16 @@ class Run:
         return -self.scores.fitness if math.isfinite(self.scores.fitness) else math.inf
 
     def read(self, name: str, reader: Callable[[Path], _Content]) -> _Content | None:
-        """None if the file is absent, or damaged, which is then noted as a problem."""
+        """None if the file is absent or damaged. Damage and lost rows are noted as problems."""
+        path = self.folder / name
         try:
-            return reader(self.folder / name) if os.path.lexists(self.folder / name) else None
+            content = reader(path) if os.path.lexists(path) else None
+            problem = lost_rows(path)
         except (InputError, OverflowError) as error:
-            self.problems.append(str(error).replace(f"{self.folder}{os.sep}", ""))
-            return None
+            content, problem = None, str(error)
+        if problem:
+            self.problems.append(problem.replace(f"{self.folder}{os.sep}", ""))
+        return content
 
 
 def _read_failure(path: Path) -> str:
@@ -97,9 +102,10 @@ def read_run(folder: Path, name: str) -> Run:
     run.learning = run.read(names.LEARNING, read_curves) or {}
     run.scores = scores_so_far(run.metrics)
     if summary and not run.scores.generations > summary.generations:
-        if run.scores.generations != summary.generations > 0 and not run.problems:
-            run.problems.append("metrics.csv ends before the run did. Copy the whole file again.")
         run.scores, run.has_current_summary = summary, True
+    has_stopped_once = (folder / names.CHAMPION).exists()
+    if has_stopped_once and not ((folder / names.SUMMARY).exists() or failure or is_held(folder)):
+        run.problems.append(f"{names.SUMMARY} is missing. Resume the run to write it again.")
 
     if run.has_current_summary and run.scores.stopped_by != INTERRUPTED:
         run.state = State.FINISHED

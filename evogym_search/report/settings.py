@@ -11,6 +11,7 @@ from evogym_physics import InputError
 from evogym_physics.storage import check_version
 from evogym_search.config import CONFIG_VERSION, LATER_PHYSICS, Founders, RaceChoice
 from evogym_search.config.yaml_files import yaml_errors_explained, yaml_text
+from evogym_search.files.folder import check_not_cut
 from evogym_search.files.tables import RESTORE
 
 Settings = dict[str, str]
@@ -51,6 +52,7 @@ def read_settings(path: Path) -> Settings:
     if "format_version" not in settings:
         raise InputError(f"{path} has no format_version, so no run wrote it. Name a run's folder.")
     check_version(path, config["format_version"], CONFIG_VERSION, RESTORE)
+    check_not_cut(path, config)
     if {settings.get(key, NULL) for key in ("task.id", "task.file")} == {NULL}:
         raise InputError(f"{path} has no task.id. {RESTORE}")
     return dict(_flattened(LATER_PHYSICS, "physics.")) | settings

@@ -1,6 +1,7 @@
 """What a run leaves when it stops: its population, its champion, pictures and a summary."""
 
 import platform
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from evogym_search import trees
 from evogym_search.experiment.assembly import Experiment
 from evogym_search.files import names
 from evogym_search.files.champion import Champion
+from evogym_search.files.losses import table_sizes
 from evogym_search.files.population import Population
 from evogym_search.files.summary import SUMMARY_VERSION, champion_scores, finite, save_summary
 from evogym_search.run import hosts
@@ -48,7 +50,9 @@ def write_pictures(experiment: Experiment, champion: Champion | None, folder: Pa
         with ep.storage.replacing(folder / names.PLOT) as stream:
             plot_fitness(folder / names.METRICS, experiment.scorer.task.id, stream)
     if champion is not None:
-        champion.render(folder / names.GIF, experiment.render)
+        config = experiment.render or ep.RenderConfig()
+        frames = min(config.target_frames or config.most_frames, config.most_frames)
+        champion.render(folder / names.GIF, replace(config, target_frames=frames))
     return None
 
 
@@ -84,6 +88,7 @@ def write_summary(
         "search_precision": config.precision,
         "precision_gap": gap,
         "devices": hosts.device_count(),
+        "tables": table_sizes(folder, state.generations),
         "versions": {"python": platform.python_version()} | {p: version(p) for p in packages},
     }
     save_summary(folder, summary)

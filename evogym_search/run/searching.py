@@ -14,12 +14,14 @@ from evogym_search.files import names
 from evogym_search.files.champion import Champion, load_champion
 from evogym_search.files.folder import claim, has_results, held, load_settings, save_settings
 from evogym_search.files.inputs import Inputs, save_inputs, saved_inputs
+from evogym_search.files.logs import write_tables
+from evogym_search.files.losses import has_whole_results
 from evogym_search.files.sources import save_founders
 from evogym_search.files.summary import is_finished, read_summary
 from evogym_search.files.user_files import UserFiles
 from evogym_search.run import hosts, identity, outputs
 from evogym_search.run.budget import budget_met
-from evogym_search.run.checkpoints import load_checkpoint
+from evogym_search.run.checkpoints import load_checkpoint, strategy_was_told
 from evogym_search.run.final import confirmed
 from evogym_search.run.loop import search
 from evogym_search.run.signals import stop_requests
@@ -74,7 +76,9 @@ def _carry_on(experiment: Experiment, inputs: Inputs, folder: Path, caller: Call
     state.leaders = confirmed(experiment.scorer, state.leaders)  # `resume` may add a target
     (folder / names.ERROR).unlink(missing_ok=True)
     is_current = is_finished(summary) and summary.get("generations") == state.generations
-    if is_current and (reason := budget_met(config, state)):
+    if is_current and state.leaders and not has_whole_results(folder, config.pictures):
+        caller.say(f"Some of the results in {folder} are cut or missing: writing them again.")
+    elif is_current and (reason := budget_met(config, state)):
         saved = load_settings(folder / names.CONFIG)
         if all(saved.get(key) == asdict(config)[key] for key in ("champion", "pictures", "render")):
             met = f"{reason}={getattr(config, reason)}" if reason in BUDGETS else "all it can"
@@ -85,8 +89,11 @@ def _carry_on(experiment: Experiment, inputs: Inputs, folder: Path, caller: Call
     save_settings(folder / names.CONFIG, asdict(config))
     save_inputs(folder, inputs)
     caller.say(_announcement(experiment, state, folder))
-    if experiment.founders and not state.generations:
+    if strategy_was_told(experiment, state):
+        write_tables(folder, experiment.strategy.tables())
+    if experiment.founders:
         save_founders(folder, [founder._asdict() for founder in experiment.founders])
+    if experiment.founders and not state.generations:
         caller.say(founders_text(experiment.founders))
     hosts.share_run(experiment.scorer, inputs)
     with stop_requests(caller.must_stop) as must_stop:
