@@ -33,6 +33,11 @@ def pytest_configure(config):
         os.environ[f"JAX_{name.upper()}"] = str(value)
 
 
+def pytest_runtest_setup(item):
+    if os.name != "posix" and item.get_closest_marker("posix"):
+        pytest.skip("it needs signals, links or file names that Windows lacks")
+
+
 @pytest.fixture
 def float64():
     with jax.enable_x64(True):

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from itertools import islice
 from typing import Any
 from unittest import mock
@@ -16,6 +17,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 import evogym_physics as ep
+from evogym_search.cli.slurm import submitting
 from evogym_search.config import PATH_KEYS
 from evogym_search.config.composing import (
     GROUPS,
@@ -138,6 +140,8 @@ def for_each_config(
                 _refuse_lost_sweeps(overrides, composed)
             jobs.append(with_choices(composed, composed.hydra.runtime.choices))
         before_launch(jobs)
+        if "submitit" in (launcher := sweeper.config.hydra.launcher)._target_:
+            while_launching.enter_context(submitting(launcher))
 
     single: list[dict[str, Any]] = []
 
@@ -164,6 +168,7 @@ def for_each_config(
         mock.patch.dict(os.environ, HYDRA_FULL_ERROR="1"),
         mock.patch.object(Sweeper, "validate_batch_is_legal", check_jobs),
         hydra_errors_explained(),
+        ExitStack() as while_launching,
     ):
         compose_and_run()
     if single:

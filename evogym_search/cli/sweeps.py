@@ -19,6 +19,7 @@ import evogym_physics as ep
 from evogym_search.cli import exits, outcome
 from evogym_search.cli.hydra_app import Settings, for_each_config
 from evogym_search.cli.process import keep_compilations, share_gpus
+from evogym_search.cli.slurm import is_refused_requeue
 from evogym_search.config import CHANGEABLE, Config, parse_config, trust
 from evogym_search.config.composing import quoted
 from evogym_search.files import names
@@ -33,7 +34,7 @@ from evogym_search.files.sweep import (
 )
 from evogym_search.run import searching
 from evogym_search.run.identity import with_budgets_of
-from evogym_search.run.signals import on_stop_signals
+from evogym_search.run.signals import OutOfTime, on_stop_signals
 
 
 def _jobs_at_once(launcher: Any, jobs: int, cores: int) -> int:
@@ -76,7 +77,12 @@ def _run_job(is_resumed: bool, settings: Settings) -> None:
             if config.precision == "auto" and not record.get("may_be_fast"):
                 config.precision = "float64" if jax.default_backend() == "cpu" else "float32"
             outcome.tell_outcome(searching.start(config, caller))
+    except OutOfTime:
+        outcome.say(f"{folder} is saved, and unfinished.")
     except Exception as error:
+        if is_refused_requeue(error):
+            outcome.say(f"{folder} is unfinished. {error}")
+            return
         is_plain = isinstance(error, ep.InputError | OSError)
         text = exits.explained(error) if is_plain else traceback.format_exc()  # type: ignore[arg-type]
         print(f"evogym-search: {folder}: {text}", file=sys.stderr, flush=True)
@@ -85,30 +91,33 @@ def _run_job(is_resumed: bool, settings: Settings) -> None:
                 (folder / names.ERROR).write_text(text, "utf-8", errors="replace")
 
 
-def _tally(folder: Path, count: int, was_stopped: bool) -> int:
-    jobs, problems = job_folders(folder), []
+def _tally(folder: Path, count: int, was_stopped: bool, has_lost_job: bool) -> int:
+    jobs, failures, unfinished = job_folders(folder), [], []
     for job in jobs:
         summary = read_summary(job)
         if (error := job / names.ERROR).exists():
             last_line = error.read_text("utf-8", errors="replace").strip().rpartition("\n")[2]
-            problems.append(f"  {job.name} failed: {last_line}")
+            failures.append(f"  {job.name} failed: {last_line}")
         elif not is_finished(summary):
-            problems.append(f"  {job.name} is unfinished")
+            unfinished.append(f"  {job.name} is unfinished")
         elif summary.get("champion") is None:
-            problems.append(f"  {job.name} has no champion")
-    finished, name = len(jobs) - len(problems), shlex.quote(str(folder))
-    problems += [f"  {job.name} has not started" for job in unstarted_jobs(folder, count, jobs)]
-    print(f"\n{finished} of {count} jobs finished.", *problems, sep="\n")
+            failures.append(f"  {job.name} has no champion")
+    finished, name = len(jobs) - len(failures + unfinished), shlex.quote(str(folder))
+    unfinished += [f"  {job.name} has not started" for job in unstarted_jobs(folder, count, jobs)]
+    print(f"\n{finished} of {count} jobs finished.", *failures, *unfinished, sep="\n")
     if any(folder.glob(f"*/{names.CONFIG}")):
         print(f"Go on:   evogym-search resume {name}\n" * (finished < count), end="")
         print(f"Report:  evogym-search report {name}")
-    return 0 if finished >= count else exits.INTERRUPTED if was_stopped else exits.FAILED
+    if finished >= count:
+        return 0
+    return exits.FAILED if (failures or has_lost_job) and not was_stopped else exits.INTERRUPTED
 
 
 def _launch(folder: Path, record: dict[str, Any], is_resumed: bool) -> int:
     home = folder.resolve()
     stop_file = home / names.STOP
     planned: list[Config] = []
+    has_lost_job = False
 
     def stop(number: int) -> None:
         stop_file.touch()
@@ -134,7 +143,8 @@ def _launch(folder: Path, record: dict[str, Any], is_resumed: bool) -> int:
                 raise
             cause = str(error).strip().partition("\n")[0]
             print(f"evogym-search: {type(error).__name__}: {cause}", file=sys.stderr)
-    return _tally(folder, len(planned), stop_file.exists()) if planned else 0
+            has_lost_job = True
+    return _tally(folder, len(planned), stop_file.exists(), has_lost_job) if planned else 0
 
 
 def _as_asked(saved: dict[str, Any], folder: Path) -> dict[str, Any]:

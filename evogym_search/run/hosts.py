@@ -45,9 +45,12 @@ def lead_or_follow(settings: Distributed, search: Callable[[], _Result]) -> _Res
     with ExitStack() as stack:
         try:
             _link = open_link(settings, stack)
-        except (OSError, RuntimeError) as error:
+        except OSError as error:
             cause = str(error).partition("\n")[0]
-            raise ep.InputError(f"distributed: {cause}. Check the addresses and counts.") from None
+            raise ep.InputError(
+                f"distributed: {cause}. Check the counts, and that distributed.coordinator is a"
+                " free port of process 0's host."
+            ) from None
         try:
             # With JAX the first exchange must come within 30 s of the others'. Later ones can wait.
             _devices = int(sum(m["own"] for m in _exchange({"own": jax.local_device_count()})))

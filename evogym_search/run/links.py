@@ -1,10 +1,12 @@
 """How the processes of one run reach each other."""
 
 import os
+import re
 import socket
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import product
 from multiprocessing.connection import Connection
 from typing import NamedTuple
@@ -17,6 +19,8 @@ from evogym_search.checks import check_number
 from evogym_search.config import Distributed
 
 _SECONDS_TO_JOIN = 300
+_WELCOME = b"evogym-search"
+_SLURM_PORTS = range(61440, 65536)  # above those that Linux hands out by itself
 
 
 class Link(NamedTuple):
@@ -56,6 +60,7 @@ def _lead(address: tuple[str, int], count: int, stack: ExitStack) -> Link:
                 continue
             if of != count or joined.setdefault(index, peer) is not peer:
                 raise ep.InputError("give each its own distributed.process, and the same count.")
+            peer.send_bytes(_WELCOME)
 
     def gather(own: bytes) -> list[bytes]:
         messages = [own, *(joined[index].recv_bytes() for index in range(1, count))]
@@ -64,6 +69,15 @@ def _lead(address: tuple[str, int], count: int, stack: ExitStack) -> Link:
         return messages
 
     return Link(0, count, gather)
+
+
+def _is_welcomed(leader: Connection, greeting: str) -> bool:
+    """If process 0 found its port taken, another program answers, or nothing does."""
+    try:
+        leader.send_bytes(greeting.encode())
+        return leader.poll(_SECONDS_TO_JOIN) and leader.recv_bytes(len(_WELCOME)) == _WELCOME
+    except (EOFError, OSError):
+        return False
 
 
 def _follow(address: tuple[str, int], index: int, count: int, stack: ExitStack) -> Link:
@@ -76,7 +90,8 @@ def _follow(address: tuple[str, int], index: int, count: int, stack: ExitStack) 
             if time.monotonic() > deadline:
                 raise
             time.sleep(1)
-    leader.send_bytes(f"{index} {count}".encode())
+    if not _is_welcomed(leader, f"{index} {count}"):
+        raise ConnectionError(f"what listens at {address[0]}:{address[1]} is not this run")
 
     def gather(own: bytes) -> list[bytes]:
         leader.send_bytes(own)
@@ -85,16 +100,29 @@ def _follow(address: tuple[str, int], index: int, count: int, stack: ExitStack) 
     return Link(index, count, gather)
 
 
+def _as_slurm_task(settings: Distributed) -> Distributed:
+    """Reads this task's place from srun's variables, and takes one of its node's GPUs."""
+    if "SLURM_STEP_NODELIST" not in (step := os.environ):
+        raise ep.InputError("distributed.slurm is true outside a Slurm step. Start it with srun.")
+    for platform in "cuda", "rocm":
+        jax.config.update(f"jax_{platform}_visible_devices", step["SLURM_LOCALID"])
+    # The first of node[07-09,12],other is node07.
+    host = re.sub(r"\[(\d+)[^]]*]", r"\1", step["SLURM_STEP_NODELIST"]).partition(",")[0]
+    port = _SLURM_PORTS[int(step["SLURM_JOB_ID"]) % len(_SLURM_PORTS)]
+    return replace(
+        settings,
+        coordinator=settings.coordinator or f"{host}:{port}",
+        processes=int(step["SLURM_NTASKS"]),
+        process=int(step["SLURM_PROCID"]),
+    )
+
+
 def open_link(settings: Distributed, stack: ExitStack) -> Link:
-    """Given addresses get plain sockets, since JAX cannot be told where its collectives listen."""
-    if settings.slurm and not jax.distributed.is_initialized():
-        if "SLURM_STEP_NODELIST" not in os.environ:
-            raise ep.InputError(
-                "distributed.slurm is true outside a Slurm step. Start it with srun."
-            )
-        jax.distributed.initialize(cluster_detection_method="slurm")
+    """By plain sockets: JAX's service listens on every address, and crashes on a taken port."""
     if jax.distributed.is_initialized():
         return Link(jax.process_index(), jax.process_count(), _gather_by_jax)
+    if settings.slurm:
+        settings = _as_slurm_task(settings)
     if settings == Distributed():
         return Link()
     host, _, port = str(settings.coordinator).rpartition(":")

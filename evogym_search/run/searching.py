@@ -99,6 +99,7 @@ def _carry_on(experiment: Experiment, inputs: Inputs, folder: Path, caller: Call
     with stop_requests(caller.must_stop) as must_stop:
         evaluate = user_files.updated_after(partial(hosts.evaluate, experiment.scorer))
         reason = search(experiment, state, folder, evaluate, must_stop)
+        must_stop.note_saved()
         if experiment.race and not experiment.race.has_begun:
             caller.say("No robot has learned yet: the run ended before its race.")
         champion = outputs.write_robots(experiment, state, folder)

@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 
-# SIGUSR2 is how submitit announces a time limit or a preemption.
-_SIGNALS = [
-    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGUSR2") if hasattr(signal, name)
-]
+# How submitit announces a time limit or a preemption. Windows has no such signal.
+_TIME_LIMIT = getattr(signal, "SIGUSR2", None)
+_SIGNALS = [number for number in (signal.SIGINT, signal.SIGTERM, _TIME_LIMIT) if number]
 
 
 @contextmanager
@@ -32,16 +31,43 @@ def on_stop_signals(react: Callable[[int], None]) -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL if handler is None else handler)
 
 
-@contextmanager
-def stop_requests(also: Callable[[], bool] = lambda: False) -> Iterator[Callable[[], bool]]:
-    """A test for whether a signal has come, or `also` holds.
+class OutOfTime(KeyboardInterrupt):
+    """The scheduler is about to end this process. All that `resume` needs has been saved."""
 
-    Afterwards each signal goes on to any earlier handler: submitit's requeues the job.
-    """
-    received: list[int] = []
-    with on_stop_signals(received.append):
-        yield lambda: bool(received) or also()
-    for number in dict.fromkeys(received):
-        handler = signal.getsignal(number)
-        if callable(handler) and handler is not signal.default_int_handler:
-            handler(number, None)
+
+class StopRequests:
+    """Call it to ask whether a signal has come, or `also` holds."""
+
+    def __init__(self, also: Callable[[], bool]) -> None:
+        self.received: list[int] = []
+        self._also, self._is_saved = also, False
+
+    def __call__(self) -> bool:
+        return bool(self.received) or self._also()
+
+    def receive(self, number: int) -> None:
+        self.received.append(number)
+        self._leave_if_due()
+
+    def note_saved(self) -> None:
+        """From here on the time limit's signal, past or to come, raises `OutOfTime` at once."""
+        self._is_saved = True
+        self._leave_if_due()
+
+    def _leave_if_due(self) -> None:
+        if self._is_saved and _TIME_LIMIT in self.received:
+            raise OutOfTime
+
+
+@contextmanager
+def stop_requests(also: Callable[[], bool] = lambda: False) -> Iterator[StopRequests]:
+    """Afterwards each signal goes on to any earlier handler: submitit's requeues the job."""
+    requests = StopRequests(also)
+    try:
+        with on_stop_signals(requests.receive):
+            yield requests
+    finally:
+        for number in dict.fromkeys(requests.received):
+            handler = signal.getsignal(number)
+            if callable(handler) and handler is not signal.default_int_handler:
+                handler(number, None)

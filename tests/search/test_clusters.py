@@ -9,13 +9,16 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
+from unittest import mock
 
+import jax
 import pytest
 
 # Importing it closes all log handlers. During a test, absl's would close pytest's stderr.
-import submitit  # noqa: F401
+import submitit
+from submitit.core.utils import UncompletedJobError
 
-from evogym_physics import InputError
+from evogym_physics import InputError, thread_count
 from evogym_search.config import Distributed
 from evogym_search.run.links import open_link
 from run_helpers import COMMAND, SMALL, outcome, summary, wait_for
@@ -57,8 +60,10 @@ def test_a_users_config_folder_adds_a_preset(cli):
     assert "afpo" in Path("sweep/0/config.yaml").read_text()
 
 
+@pytest.mark.posix
 def test_a_joblib_sweep_shares_the_cores_stops_cleanly_and_goes_on_under_submitit(cli, monkeypatch):
     monkeypatch.delenv("XLA_PYTHON_CLIENT_PREALLOCATE", raising=False)
+    monkeypatch.delenv("EVOGYM_THREADS", raising=False)
     Path("mine.py").write_text(
         "import os\nimport evogym_physics as ep\n"
         "def fitness(measures):\n"
@@ -77,7 +82,7 @@ def test_a_joblib_sweep_shares_the_cores_stops_cleanly_and_goes_on_under_submiti
             assert process.wait(timeout=120) == 130
         finally:
             process.kill()
-    cores = len(os.sched_getaffinity(0))
+    cores = thread_count()
     assert [path.name for path in Path().glob("threads_*")] == [f"threads_{max(1, cores // 2)}"]
     assert [summary(f"sweep/{job}")["stopped_by"] for job in (0, 1)] == ["interrupted"] * 2
     assert not Path("sweep/2/config.yaml").exists()
@@ -87,6 +92,30 @@ def test_a_joblib_sweep_shares_the_cores_stops_cleanly_and_goes_on_under_submiti
     assert Path("sweep/.submitit").is_dir()
     assert cli(*settings, "generations=1", "seed=2", "run_dir=alone").code == 0
     assert outcome("sweep/2") == outcome("alone")
+
+
+def test_a_job_that_submitit_does_not_requeue_is_unfinished_and_not_failed(cli, monkeypatch):
+    refusal = UncompletedJobError("Job not requeued because: timed-out too many times.")
+    monkeypatch.setattr("evogym_search.run.searching.start", mock.Mock(side_effect=refusal))
+    result = cli("-m", "run_dir=sweep")
+    assert (result.code, "0 is unfinished" in result.out) == (130, True)
+    assert not Path("sweep/0/error.txt").exists()
+
+
+@pytest.mark.posix
+@pytest.mark.parametrize(("state", "code"), [("CANCELLED by 0", 130), ("OUT_OF_MEMORY", 1)])
+def test_a_sweep_waits_for_the_jobs_after_one_that_slurm_ended(cli, monkeypatch, state, code):
+    def submit(*_):
+        assert os.environ["SRUN_CPUS_PER_TASK"] == "16"
+        return [submitit.LocalJob("logs", name) for name in ("7_0", "7_1")]
+
+    monkeypatch.setattr(submitit.AutoExecutor, "map_array", submit)
+    monkeypatch.setattr(submitit.LocalJob, "state", state)
+    monkeypatch.setattr(submitit.Job, "results", mock.Mock(side_effect=UncompletedJobError))
+    launcher = "hydra/launcher=submitit_local", "hydra.launcher.cpus_per_task=16"
+    result = cli("-m", "seed=0,1", *launcher, "run_dir=sweep")
+    assert (result.code, f"job 7_1 ended as {state}" in result.err) == (code, True)
+    assert "0 of 2 jobs finished.\n  0 has not started\n  1 has not started" in result.out
 
 
 @pytest.mark.usefixtures("native")
@@ -146,15 +175,47 @@ def test_processes_that_disagree_on_their_count_are_refused():
         follower = pool.submit(gathered, address, 3, 1)
         with pytest.raises(InputError, match="the same count"):
             gathered(address, 2, 0)
-        assert isinstance(follower.exception(), EOFError | OSError)
+        assert isinstance(follower.exception(), ConnectionError)
 
 
-def test_a_coordinator_port_that_is_taken_is_named(cli):
+@pytest.fixture
+def slurm_task(monkeypatch):
+    """Sets srun's variables for one of two tasks, and gives the settings of JAX that it makes."""
+    settings = {}
+    monkeypatch.setattr(jax.config, "update", settings.__setitem__)
+
+    def become(rank, nodes="127.0.0.1"):
+        step = {"STEP_NODELIST": nodes, "JOB_ID": 4097, "NTASKS": 2, "PROCID": rank, "LOCALID": 3}
+        for name, value in step.items():
+            monkeypatch.setenv(f"SLURM_{name}", str(value))
+        return settings
+
+    return become
+
+
+@pytest.mark.parametrize("rank", [0, 1])
+@pytest.mark.parametrize("joining", ["distributed.processes=2", "distributed.slurm=true"])
+def test_a_coordinator_port_that_is_taken_is_named(cli, monkeypatch, slurm_task, joining, rank):
+    monkeypatch.setattr("evogym_search.run.links._SECONDS_TO_JOIN", 0.1)
+    slurm_task(rank)
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        joining = "distributed.processes=2", "distributed.process=0"
-        result = cli(*SMALL, f"distributed.coordinator=127.0.0.1:{port}", *joining)
-    assert (result.code, str(port) in result.err) == (2, True)
+        result = cli(
+            f"distributed.coordinator=127.0.0.1:{port}", f"distributed.process={rank}", joining
+        )
+    assert (result.code, str(port) in result.err, "a free port" in result.err) == (2, True, True)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "first"),
+    [("one", "one"), ("a,b[1-2]", "a"), ("n[07-09,12],m", "n07"), ("r[1,3]-n[2-4]x", "r1-n2x")],
+)
+def test_a_slurm_task_follows_the_steps_first_node_on_its_own_gpu(slurm_task, nodes, first):
+    settings = slurm_task(1, nodes)
+    with mock.patch("evogym_search.run.links._follow") as follow:
+        open_link(Distributed(slurm=True), None)
+    follow.assert_called_once_with((first, 61441), 1, 2, None)
+    assert settings["jax_cuda_visible_devices"] == "3"
 
 
 @pytest.mark.usefixtures("native")

@@ -122,18 +122,19 @@ def test_a_full_disk_leaves_the_last_good_checkpoint(cli, finished, monkeypatch)
     assert outcome("run") == outcome(finished[0])
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.posix
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
 def test_a_stopped_run_ends_as_if_left_alone_and_keeps_others_out_while_it_lives(cli, stop):
     settings = *SMALL, "strategy=map_elites", "generations=100000"
     with subprocess.Popen([COMMAND, *settings, "run_dir=live"], stderr=subprocess.PIPE) as process:
         try:
             wait_for("live/checkpoints/*3.npz", process)
             assert "another evogym-search is running" in cli("resume", "live").err
-            process.send_signal(stop)
+            process.send_signal(getattr(signal, stop))
             assert b"Traceback" not in process.communicate(timeout=120)[1]
         finally:
             process.kill()
-    if stop == signal.SIGINT:
+    if stop == "SIGINT":
         assert (process.returncode, summary("live")["stopped_by"]) == (130, "interrupted")
         assert es.load_champion("live").steps == 40
     budget = f"generations={len(rows('live/metrics.csv')) + 2}"
@@ -142,9 +143,12 @@ def test_a_stopped_run_ends_as_if_left_alone_and_keeps_others_out_while_it_lives
     assert rows("live/archive.csv") == rows("alone/archive.csv")
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR2])
-def test_a_schedulers_signal_saves_and_then_reaches_its_own_handler(cli, monkeypatch, number):
-    seen, evaluate = [], es.run.hosts.evaluate
+@pytest.mark.posix
+@pytest.mark.parametrize(("name", "has_final"), [("SIGTERM", True), ("SIGUSR2", False)])
+def test_a_schedulers_signal_saves_and_then_reaches_its_own_handler(
+    cli, monkeypatch, name, has_final
+):
+    seen, evaluate, number = [], es.run.hosts.evaluate, getattr(signal, name)
 
     def signalling(scorer, generation, *robots):
         if generation == 2:
@@ -152,13 +156,25 @@ def test_a_schedulers_signal_saves_and_then_reaches_its_own_handler(cli, monkeyp
         return evaluate(scorer, generation, *robots)
 
     monkeypatch.setattr(es.run.hosts, "evaluate", signalling)
-    before = signal.signal(number, lambda *_: seen.append(summary("run")["generations"]))
+    before = signal.signal(number, lambda *_: seen.extend(Path("run").rglob("*.npz")))
     try:
         assert cli(*SMALL, "generations=9", "checkpoint_seconds=99", "run_dir=run").code == 130
     finally:
         signal.signal(number, before)
-    assert seen == [3]
-    assert max(Path("run/checkpoints").iterdir()).name.endswith("03.npz")
+    assert Path("run/checkpoints/generation_0000000003.npz") in seen
+    assert (Path("run/champion.npz") in seen) == Path("run/summary.json").exists() == has_final
+
+
+@pytest.mark.posix
+def test_a_time_limit_cuts_the_final_short_and_resume_plays_it(cli, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            es.run.outputs, "choose_champion", lambda *_: signal.raise_signal(signal.SIGUSR2)
+        )
+        stopped = cli("-m", *SMALL, "generations=2", "seed=0,1", "run_dir=sweep")
+    assert (stopped.code, "0 is unfinished\n  1 is unfinished" in stopped.out) == (130, True)
+    assert cli("resume", "sweep/0").code == 0
+    assert summary("sweep/0")["generations"] == 2
 
 
 @pytest.mark.parametrize(
