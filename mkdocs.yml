@@ -58,6 +58,7 @@ nav:
       - docs/how-to/learning.md
       - docs/how-to/sweeps.md
       - docs/how-to/gpu.md
+      - docs/how-to/platforms.md
       - docs/how-to/paper.md
       - docs/how-to/transfer.md
       - docs/how-to/your-loop.md

@@ -2,7 +2,9 @@
 
 import difflib
 import math
+import os
 import re
+import shlex
 from collections.abc import Iterable
 
 import numpy as np
@@ -57,6 +59,13 @@ def as_cell(text: str) -> str:
     """A spreadsheet would take text that starts with one of =+-@ for a formula."""
     is_formula = text.lstrip().startswith(tuple("=+-@")) and not _NEGATIVE_NUMBER.fullmatch(text)
     return "'" * is_formula + printable(text)
+
+
+def shell_word(text: str) -> str:
+    """As part of a command to paste. cmd.exe takes single quotes for letters."""
+    if os.name != "nt":
+        return shlex.quote(text)
+    return text if re.fullmatch(r"[\w+=:./\\-]+", text) else '"' + text.replace('"', '""') + '"'
 
 
 def body_text(body: Iterable[Iterable[int]]) -> str:

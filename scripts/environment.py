@@ -1,5 +1,7 @@
 """Makes the checkout's own environment, .venv, and keeps it up to date. Standard library only."""
 
+from __future__ import annotations
+
 import hashlib
 import os
 import shutil
@@ -11,7 +13,13 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 _FOLDER = CHECKOUT / ".venv"
-PYTHON = _FOLDER / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def _program(name: str) -> Path:
+    return _FOLDER / (f"Scripts/{name}.exe" if os.name == "nt" else f"bin/{name}")
+
+
+PYTHON = _program("python")
 
 
 def _fingerprint() -> str:
@@ -31,11 +39,14 @@ def install(extra: str = "") -> None:
     if stamp.exists() and stamp.read_text() == _fingerprint():
         return
     if not PYTHON.exists() and not (3, 11) <= sys.version_info[:2] <= (3, 13):
-        sys.exit(f"This needs Python 3.11, 3.12 or 3.13, and {sys.executable} is another version.")
+        sys.exit(
+            f"This needs Python 3.11, 3.12 or 3.13, and {sys.executable} is"
+            f" {sys.version_info[0]}.{sys.version_info[1]}. Run it with one of those."
+        )
     print(f"Installing into {_FOLDER}. This takes a few minutes, once.", flush=True)
     target = f"{CHECKOUT}[{extra}]" if extra else str(CHECKOUT)
     try:
-        if not PYTHON.with_stem("pip").exists():
+        if not _program("pip").exists():
             venv.create(_FOLDER, with_pip=True, symlinks=os.name != "nt")
         subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", "-e", target], check=True)
     except (subprocess.CalledProcessError, OSError):
@@ -45,7 +56,7 @@ def install(extra: str = "") -> None:
 
 
 def run_program(name: str, *arguments: str, folder: Path | None = None) -> int:
-    with subprocess.Popen([PYTHON.with_stem(name), *arguments], cwd=folder) as process:
+    with subprocess.Popen([_program(name), *arguments], cwd=folder) as process:
         # Ctrl-C reaches the child too, which needs time to save.
         signal.signal(signal.SIGINT, lambda number, frame: None)
         signal.signal(signal.SIGTERM, lambda number, frame: process.terminate())

@@ -1,5 +1,6 @@
 """Starts the studio and a browser, and uses the page as a person does. Its tests share this."""
 
+import os
 import re
 import shutil
 import signal
@@ -40,7 +41,7 @@ def serving(folder: Path) -> Iterator[Server]:
             found = next(filter(None, (re.search(r"http://\S+", line) for line in process.stdout)))
             yield Server(folder, found[0], process)
         finally:
-            process.send_signal(signal.SIGINT)
+            process.send_signal(signal.SIGTERM if os.name == "nt" else signal.SIGINT)
             process.communicate()
 
 

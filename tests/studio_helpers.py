@@ -1,11 +1,14 @@
 """For the studio's tests: made-up objects, and reading off what the page holds."""
 
+import os
 from pathlib import Path
 from uuid import uuid4
 
 from playwright.sync_api import expect
 
 import evogym_physics as ep
+
+MARKUP = "<img src=x> & more" if os.name == "posix" else "&lt;b&gt; & more"  # a run's name
 
 
 def random_object(name, rng):

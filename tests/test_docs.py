@@ -37,6 +37,14 @@ def run_command(line):
     assert stop.value.code == 0, line
 
 
+def test_commands_are_quoted_so_that_any_shell_reads_them():
+    """cmd.exe knows no single quotes, and zsh takes bare brackets for a pattern."""
+    text = "".join(page.read_text("utf-8") for page in CHECKOUT.glob("docs/**/*.md"))
+    commands = re.findall(r"^(?:\$ )?((?:evogym-search|pip|python3?) [^#\n]*)", text, re.MULTILINE)
+    assert len(commands) > 50
+    assert [line for line in commands if re.search(r"['\[]", re.sub(r'".*?"', "", line))] == []
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 @pytest.mark.usefixtures("undoing_install")
 def test_the_examples_run(page, tmp_path, monkeypatch):

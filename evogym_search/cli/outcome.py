@@ -1,6 +1,5 @@
 """What the command says about a run and its champion."""
 
-import shlex
 import sys
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from evogym_search.files.folder import load_settings
 from evogym_search.files.metrics import read_metrics
 from evogym_search.files.summary import is_finished
 from evogym_search.run.searching import Run
+from evogym_search.text import shell_word
 
 _WHY_REFUSED = {
     ep.Status.SUNK: (
@@ -76,7 +76,7 @@ def tell_outcome(run: Run | None) -> int:
     if run is None:
         return 0
     if run.champion is None and not (run.summary["generations"] or is_finished(run.summary)):
-        folder = shlex.quote(str(run.folder))
+        folder = shell_word(str(run.folder))
         say(
             f"Stopped in the first generation's learning.\nGo on:     evogym-search resume {folder}"
         )
@@ -100,7 +100,7 @@ def tell_outcome(run: Run | None) -> int:
         more = f"max_bodies={2 * summary['distinct_bodies']}"
     say(
         f"\nWatch it:  {gif}" * gif.exists()
-        + f"\nGo on:     evogym-search resume {shlex.quote(str(run.folder))}"
+        + f"\nGo on:     evogym-search resume {shell_word(str(run.folder))}"
         + f" {more}" * is_done
     )
     return 0 if is_done else exits.INTERRUPTED

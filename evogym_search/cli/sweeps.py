@@ -1,7 +1,6 @@
 """Sweeps. Resuming one launches its command again, and each job continues in its own folder."""
 
 import os
-import shlex
 import sys
 import traceback
 from collections.abc import Callable
@@ -35,6 +34,7 @@ from evogym_search.files.sweep import (
 from evogym_search.run import searching
 from evogym_search.run.identity import with_budgets_of
 from evogym_search.run.signals import OutOfTime, on_stop_signals
+from evogym_search.text import shell_word
 
 
 def _jobs_at_once(launcher: Any, jobs: int, cores: int) -> int:
@@ -102,7 +102,7 @@ def _tally(folder: Path, count: int, was_stopped: bool, has_lost_job: bool) -> i
             unfinished.append(f"  {job.name} is unfinished")
         elif summary.get("champion") is None:
             failures.append(f"  {job.name} has no champion")
-    finished, name = len(jobs) - len(failures + unfinished), shlex.quote(str(folder))
+    finished, name = len(jobs) - len(failures + unfinished), shell_word(str(folder))
     unfinished += [f"  {job.name} has not started" for job in unstarted_jobs(folder, count, jobs)]
     print(f"\n{finished} of {count} jobs finished.", *failures, *unfinished, sep="\n")
     if any(folder.glob(f"*/{names.CONFIG}")):

@@ -1,7 +1,6 @@
 """From a drawing and a user's choices to a command line, and the files that it reads."""
 
 import re
-import shlex
 from itertools import count
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ from evogym_search.studio.setting import Setting, composed, setting_of
 from evogym_search.studio.wire import Message, field
 from evogym_search.studio.workspace import Workspace
 from evogym_search.studio.world_files import robot_npz, world_json
+from evogym_search.text import shell_word
 
 _NAME = re.compile(r"\w[\w .+-]{0,79}")
 _SETTING = re.compile(r"\+?(\w[\w.]*)=[\w.,+\[\]-]+")
@@ -64,7 +64,7 @@ METHODS = {
 
 
 def command_text(words: list[str]) -> str:
-    return shlex.join(["evogym-search", *words])
+    return " ".join(["evogym-search", *map(shell_word, words)])
 
 
 def _input_paths(name: str) -> tuple[str, str]:

@@ -46,7 +46,7 @@ def test_a_failed_job_hides_no_other_and_a_moved_sweep_is_extended_and_reported(
     assert outcome("moved/3") == outcome("alone")
     shutil.rmtree("moved/1")
     assert "4 runs: 2 finished, 1 failed, 1 not started" in cli("report", "moved").out
-    assert "strategy.tournament is 0" in Path("moved/report.html").read_text()
+    assert "strategy.tournament is 0" in Path("moved/report.html").read_text("utf-8")
 
 
 def test_a_users_config_folder_adds_a_preset(cli):

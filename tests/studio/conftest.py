@@ -8,6 +8,7 @@ import pytest
 from evogym_search.studio.calls import Calls
 from evogym_search.studio.jobs import Jobs
 from evogym_search.studio.workspace import Workspace
+from studio_helpers import MARKUP
 
 CHECKOUT = Path(__file__).parents[2]
 STORED = CHECKOUT / "tests/released/07698f7/runs"
@@ -39,7 +40,7 @@ def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("studio")
     for name in "afpo", "map_elites":
         shutil.copytree(STORED / name, folder / name)
-    shutil.copytree(CHECKOUT / "results/benchmark/Carrier-v0", folder / "<img src=x> & more")
+    shutil.copytree(CHECKOUT / "results/benchmark/Carrier-v0", folder / MARKUP)
     with serving(folder) as running:
         yield running
 

@@ -105,6 +105,7 @@ def test_a_name_that_would_hide_the_file_is_refused(calls, folder, name):
     assert not any(folder.iterdir())
 
 
+@pytest.mark.posix
 def test_nothing_outside_the_folder_is_read_or_written(calls, folder, stored, tmp_path):
     outside = shutil.move(stored("afpo"), tmp_path)
     (tmp_path / "body.txt").write_text("3 3")

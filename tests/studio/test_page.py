@@ -18,7 +18,7 @@ from evogym_search.report.lineage import ancestry
 from evogym_search.studio.drawing import shape_message
 from run_helpers import SMALL, summary
 from studio_driver import Designer
-from studio_helpers import is_red, random_object, reward_at_the_end, saved, saved_objects
+from studio_helpers import MARKUP, is_red, random_object, reward_at_the_end, saved, saved_objects
 
 pytestmark = pytest.mark.usefixtures("native")
 
@@ -268,9 +268,9 @@ def test_runs_are_explored_down_to_a_robot_in_the_designer(designer, page, serve
     designer.go("explore")
     dialog = page.locator("dialog")
 
-    designer.choose_run("<img src=x> & more")
+    designer.choose_run(MARKUP)
     designer.press("Play champion")
-    champion = es.load_champion(server.folder / "<img src=x> & more")
+    champion = es.load_champion(server.folder / MARKUP)
     assert reward_at_the_end(dialog, champion.steps) == f"{champion.reward:.3f}"
     designer.keys("Escape")
 
@@ -308,6 +308,7 @@ def test_a_refused_request_is_explained_and_the_drawing_stays(designer, page, se
     expect(page.locator("#objects")).to_contain_text("robot, 1 voxel")
 
 
+@pytest.mark.posix
 def test_a_run_is_started_stopped_and_resumed_until_the_server_is_lost(designer, page, server):
     """It ends the server, so it comes last."""
     folder, card = server.folder, page.locator("#progress")
