@@ -60,7 +60,7 @@ def scores_text(champion: Champion) -> str:
 def why_no_champion(folder: Path) -> str:
     """A line for each way in which the run's episodes failed, the commonest first."""
     metrics = read_metrics(folder / names.METRICS)
-    shares = {s: np.mean(metrics.get(f"share_{s.name.lower()}", 0)) for s in _WHY_REFUSED}
+    shares = {s: metrics.get(f"share_{s.name.lower()}", np.zeros(1)).mean() for s in _WHY_REFUSED}
     lines = ["No robot got a score, so there is no champion."]
     for status, share in sorted(shares.items(), key=lambda item: -item[1]):
         if share > 0:

@@ -6,7 +6,7 @@ A file numbers the cell (x, y) as y * grid_width + x, with y = 0 the *bottom* ro
 import heapq
 import reprlib
 from collections.abc import Sequence
-from itertools import chain, count
+from itertools import chain, compress, count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -243,4 +243,4 @@ def _evogym_order(records: Sequence[ObjectRecord]) -> tuple[list[ObjectRecord], 
             waits_for[other] -= 1
             if waits_for[other] == 0:
                 heapq.heappush(ready, other)
-    return [records[n] for n in order], [records[n] for n in np.flatnonzero(waits_for)]
+    return [records[n] for n in order], list(compress(records, waits_for))
