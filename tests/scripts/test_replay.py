@@ -1,6 +1,5 @@
 import json
 import os
-import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -43,11 +42,10 @@ def script(monkeypatch, capsys):
     return run
 
 
-def test_what_is_not_a_champion_gets_one_line():
-    command = sys.executable, CHECKOUT / "scripts/replay_in_evogym.py", STORED_RUN / "metrics.csv"
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 2
-    (line,) = result.stderr.splitlines()
+def test_what_is_not_a_champion_gets_one_line(script):
+    code, said = script(STORED_RUN / "metrics.csv")
+    (line,) = said.splitlines()
+    assert code == 2
     assert "metrics.csv" in line
 
 

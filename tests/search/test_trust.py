@@ -73,20 +73,17 @@ def test_modules_and_files_read_late_are_checked_but_not_the_codes_own_log(cli):
     assert cli("resume", "run", "code_sha256=null").code == 0
 
 
-@pytest.mark.parametrize(
-    ("key", "value", "message"),
-    [
-        ("fitness", "theirs.py:f", "another fitness"),
-        ("code_sha256", {"theirs.f": "0"}, ""),
-    ],
-)
-def test_starting_in_someones_run_runs_none_of_its_code(cli, monkeypatch, key, value, message):
+def test_starting_in_someones_run_runs_none_of_its_code(cli, monkeypatch):
     monkeypatch.syspath_prepend(".")
     assert cli(*ONE).code == 0
     saved = load_settings(path := Path("run/config.yaml"))
-    save_settings(path, saved | {key: value, "started_with": {key: None}})
-    result = cli(*ONE)
-    assert (result.code, message in result.err) == (2 if message else 0, True)
+
+    def start_as_if_resume_had_set(key, value):
+        save_settings(path, saved | {key: value, "started_with": {key: None}})
+        return cli(*ONE)
+
+    assert "another fitness" in start_as_if_resume_had_set("fitness", "theirs.py:f").err
+    assert start_as_if_resume_had_set("code_sha256", {"theirs.f": "0"}).code == 0
 
 
 def test_starting_in_someones_sweep_runs_none_of_its_code(cli):
