@@ -18,7 +18,9 @@ task:
 
 seed: 0
 population: 64  # robots evaluated in a generation
+population_per_gpu: null  # on GPUs, so many for each, in place of population
 patch_share: 0.0  # of draws and mutations that treat a patch of cells alike
+jit_breeding: true  # on the device; false breeds in NumPy, which a short run need not compile
 
 # A run stops at the first budget that it meets. With none given, it runs for two minutes.
 generations: null
@@ -103,6 +105,7 @@ hydra:
         evogym-search task=Carrier-v0 max_minutes=10    another task and budget
         evogym-search recipe=plain strategy=map_elites controller=shared_mlp body=cppn
         evogym-search recipe=learn max_minutes=10       a robot that senses, and holds from moved starts
+        evogym-search experiment=thousands              2,048 bodies a generation, or more on a GPU
         evogym-search robot=my_robot.npz                a controller for your body
         evogym-search world=my_terrain.json             a robot for your terrain
         evogym-search -m seed=0,1,2                     a sweep; with hydra/launcher=joblib, in parallel

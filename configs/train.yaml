@@ -3,6 +3,8 @@ defaults:
   - _self_
   - override recipe: plain
 
+jit_breeding: false  # nothing is bred
+
 training:
   rounds: 12  # the first is random, and an ES does the rest
   samples: 16  # controllers for each body in a round

@@ -1,13 +1,15 @@
 """Bodies and controllers in, named measures out. The built-in search is just one caller."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
 from jax import Array
 from numpy.typing import ArrayLike
 
 import evogym_physics as ep
+from evogym_search import trees
 from evogym_search.checks import check_choice
 from evogym_search.controllers import BodyPolicy, Controller
 
@@ -113,6 +115,21 @@ def _reduced(
     )
 
 
+def slice_size() -> int:
+    """Bodies that keep every core or GPU busy, for seconds at most."""
+    if jax.default_backend() == "cpu":
+        return max(2048, 256 * ep.thread_count())
+    return 16384 * jax.local_device_count()
+
+
+def _in_slices(bodies: Any, params: Any, goes_on: Callable[[], bool]) -> Iterator[tuple[Any, Any]]:
+    robots, size = (np.asarray(bodies), params), slice_size()
+    for start in range(0, len(bodies), size):
+        if start and not goes_on():
+            return
+        yield trees.take(robots, slice(start, start + size))
+
+
 def evaluate(
     task: str | ep.Task,
     bodies: ArrayLike,
@@ -126,6 +143,7 @@ def evaluate(
     guard: bool = True,
     finish_bonus: float = FINISH_BONUS,
     step_cost: float = 0.0,
+    goes_on: Callable[[], bool] | None = None,
     **options: Any,
 ) -> Evaluation:
     """Runs each of (N, H, W) bodies through each case. Larger is better, in reward and in fitness.
@@ -146,6 +164,8 @@ def evaluate(
         finish_bonus: added to a finisher's fitness, times the share of the time that it had left.
             Without it all finishers tie, since the reward stops at the finish line.
         step_cost: taken off the fitness for each step, so that with `patience` speed counts too.
+        goes_on: asked after every few thousand bodies. If it says no, the result holds only those
+            that have been played.
         **options: those of `evogym_physics.evaluate_policy`.
     """
     task = ep.get_task(task)
@@ -160,18 +180,21 @@ def evaluate(
         controller.check_bodies(params, np.asarray(bodies))
     options = {"key": key, "max_sink_depth": MAX_SINK_DEPTH if guard else None} | options
 
-    def run(case: Case) -> Evaluation:
+    def play(case: Case, bodies: Any, params: Any) -> Evaluation:
         changes = {
             name: value
             for (name, value), default in zip(case._asdict().items(), Case(), strict=True)
             if value is not default and name != "body"
         }
-        driven = bodies if case.body is None else np.stack([case.body] * len(bodies))  # type: ignore[arg-type]
+        driven = bodies if case.body is None else np.stack([case.body] * len(bodies))
         result = ep.evaluate_policy(task, driven, controller, params, **options | changes)
         bonus = finish_bonus * result.finished * (1 - result.steps / task.max_steps)
         bonus -= step_cost * result.steps
-        episodes = Evaluation(result.reward + bonus, bodies=np.asarray(driven), **result._asdict())
-        return with_fitness(episodes, fitness)
+        return Evaluation(result.reward + bonus, bodies=np.asarray(driven), **result._asdict())
 
-    evaluations = [run(case) for case in cases]
-    return _reduced(evaluations, np.asarray(bodies), REDUCERS.get(reducer, reducer))  # type: ignore[arg-type]
+    played = []
+    for robots in _in_slices(bodies, params, goes_on) if goes_on else [(bodies, params)]:
+        played.append([play(case, *robots) for case in cases])
+    evaluations = [with_fitness(episodes, fitness) for episodes in trees.join(*played)]
+    own_bodies = np.asarray(bodies)[: len(evaluations[0].reward)]
+    return _reduced(evaluations, own_bodies, REDUCERS.get(reducer, reducer))  # type: ignore[arg-type]

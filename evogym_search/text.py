@@ -73,6 +73,14 @@ def body_text(body: Iterable[Iterable[int]]) -> str:
     return "|" + "|".join("".join(map(str, row)) for row in body) + "|"
 
 
+def body_texts(bodies: np.ndarray) -> list[str]:
+    """As `body_text`, for each of (N, H, W)."""
+    letters = np.pad(bodies + ord("0"), ((0, 0), (0, 0), (0, 1)), constant_values=ord("|"))
+    letters = np.insert(letters.astype(np.uint32).reshape(len(bodies), -1), 0, ord("|"), axis=1)
+    texts: list[str] = letters.view(f"U{letters.shape[1]}").ravel().tolist()
+    return texts
+
+
 def is_body(text: str) -> bool:
     return bool(_BODY.fullmatch(text)) and len(set(map(len, text[1:-1].split("|")))) == 1
 

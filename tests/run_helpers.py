@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import evogym_search as es
+from evogym_search.run.stopwatch import PARTS
 
 SMALL = (
     *("population=8", "episode_steps=40", "checkpoint_seconds=0", "pictures=false"),
@@ -17,6 +18,7 @@ SHORT_LESSONS = (
     *("learner.envs=4", "learner.decisions=8", "learner.minibatch=16", "learner.steps=512"),
     "learner.log_every=2",
 )
+TIMES = "seconds", *(f"{part}_seconds" for part in PARTS)
 COMMAND = shutil.which("evogym-search", path=Path(sys.executable).parent)
 
 
@@ -35,7 +37,7 @@ def outcome(run):
     """All that must be the same however a run was stopped, moved or spread out."""
     champion = es.load_champion(run)
     return (
-        rows(Path(run, "metrics.csv"), without=["seconds"]),
+        rows(Path(run, "metrics.csv"), without=TIMES),
         rows(Path(run, "individuals.csv")),
         (champion.id, champion.reward, champion.held_out, champion.actions.tolist()),
     )

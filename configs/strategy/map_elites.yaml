@@ -5,4 +5,4 @@ descriptors: [actuators, passive]
 bins: 8
 tournament: 4  # a parent is the best of this many elites; with 1, all are equally likely
 body_mutation_share: 0.5  # the share of children with a mutated body
-qd_floor: 0.0  # the QD score sums the elites' fitness above this
+qd_floor: null  # the QD score sums the elites' fitness above this; null is 0, or the first's worst

@@ -30,5 +30,8 @@ def grow(wish: Array, voxels: np.ndarray, may_start: np.ndarray, least: int, mos
         fits = (count + voxels <= most) & (is_wanted | (count < least))
         return is_kept, keenest(is_beside & ~is_kept & fits)
 
-    start = jnp.zeros(wish.shape, bool), keenest(sizes == sizes.max())
+    # A piece that is not too large would be grown whole, so that is where growth starts.
+    first = keenest(sizes == sizes.max())
+    piece = is_wanted & (labels == (labels * first).max())
+    start = piece & ((piece * voxels).sum() <= most), first
     return jax.lax.while_loop(lambda carry: carry[1].any(), add, start)[0]

@@ -98,7 +98,9 @@ class Config:
     task: TaskChoice = field(default_factory=TaskChoice)
     seed: int = MISSING
     population: int = MISSING
+    population_per_gpu: int | None = None
     patch_share: float = 0.0
+    jit_breeding: bool = False  # as in a run that lacks the key, which so goes on as it would have
     generations: int | None = None
     max_minutes: float | None = None
     max_steps: int | None = None
@@ -164,6 +166,7 @@ _RANGES = {
     "format_version": (1, CONFIG_VERSION),
     "seed": (0, 2**31 - 1),
     "population": (1, 2**20),
+    "population_per_gpu": (1, 2**20),
     "patch_share": (0, 1),
     "generations": (1, 10**9),
     "max_minutes": (0, 10**9),

@@ -14,6 +14,7 @@ _SEARCH_ONLY = (
     *BUDGETS,
     *("population", "strategy", "body", "polish", "champion", "distributed", "learner", "race"),
     *("robot", "start_from", "valid", "cases.bodies", "patch_share", "shortcuts"),
+    *("population_per_gpu", "jit_breeding"),
 )
 
 

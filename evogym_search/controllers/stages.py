@@ -6,7 +6,6 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from numpy.random import Generator
 
 import evogym_physics as ep
 from evogym_search import genes, trees
@@ -14,6 +13,7 @@ from evogym_search.checks import check_number
 from evogym_search.controllers.base import Params, to_action
 from evogym_search.controllers.oscillator import Oscillator, frequency_gene
 from evogym_search.genes import Genes, Real, Values
+from evogym_search.genes.dice import Rng
 from evogym_search.genes.patches import Patches
 
 _FIRST_SPREAD = 0.02  # so that a new robot's stages are all but alike
@@ -55,7 +55,7 @@ class Stages(Oscillator):
             for name, shift in self._shifts(shape).items()
         }
 
-    def mutate_from(self, rng: Generator, params: Values, steps: np.ndarray) -> Values:
+    def mutate_from(self, rng: Rng, params: Values, steps: np.ndarray) -> Values:
         count, shape = len(steps), params["phase"].shape[1:]
         shifts: Genes = dict(self._shifts(shape))
         none = {name: np.zeros((count, *shift.shape)) for name, shift in shifts.items()}
@@ -71,9 +71,8 @@ class Stages(Oscillator):
         is_changed = (since >= 0) & ~(is_passing & (since > rng.integers(3, size=(count, 1))))
         is_kept, mutants = ~(is_fresh & (since > 0)), dict(params)
         for name, change in changes.items():
-            cells = tuple(range(2, 1 + change.ndim))
-            kept = params[name] * np.expand_dims(is_kept, cells)
-            mutants[name] = kept + change[:, None] * np.expand_dims(is_changed, cells)
+            cells = (..., *[None] * (change.ndim - 1))
+            mutants[name] = params[name] * is_kept[cells] + change[:, None] * is_changed[cells]
         return mutants
 
     def start(self, params: Params) -> Any:

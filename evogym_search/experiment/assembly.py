@@ -23,6 +23,7 @@ from evogym_search.experiment.founders import (
 )
 from evogym_search.experiment.rehearsal import rehearse
 from evogym_search.experiment.scoring import Scorer, build_scorer
+from evogym_search.experiment.sizing import check_memory
 from evogym_search.experiment.tasks import body_grid, build_task
 from evogym_search.files.inputs import Inputs, Robot
 from evogym_search.files.population import Population
@@ -83,7 +84,7 @@ def _body(config: Config, inputs: Inputs, task: ep.Task, robot: Robot | None) ->
 def _space(config: Config, inputs: Inputs, scorer: Scorer, robot: Robot | None) -> GenomeSpace:
     valid = load_hook("valid", config.valid, "body")
     body = _body(config, inputs, scorer.task, robot)
-    space = GenomeSpace(body, scorer.controller, valid, config.patch_share)
+    space = GenomeSpace(body, scorer.controller, valid, config.patch_share, jit=config.jit_breeding)
     evolves = bool(space.genes["body"])
     if evolves and scorer.cut_connections is not None:
         raise ep.InputError(
@@ -175,6 +176,7 @@ def build_experiment(config: Config, inputs: Inputs) -> Experiment:
         tuner = Tuner(space.genes["controller"], samples, polish.algorithm, polish.std, "polish")
         polisher = Polish(tuner, space=space, population=polish.bodies * samples)
     strategy = _strategy(config, scorer, space)
+    check_memory(config, space, len(scorer.cases(0)))
     return Experiment(
         config, scorer, space, strategy, polisher, render, founders=founders, **learning
     )

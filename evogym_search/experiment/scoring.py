@@ -150,7 +150,7 @@ class Scorer:
         )
 
     def evaluate_generation(
-        self, generation: int, bodies: np.ndarray, params: Values, in_full: bool
+        self, generation: int, bodies: np.ndarray, params: Values, in_full: bool, **options: Any
     ) -> Evaluation:
         shortcuts = Shortcuts() if in_full else self.config.shortcuts
         is_the_end = in_full and self.config.shortcuts.share > 0  # which refines in exact episodes
@@ -165,6 +165,7 @@ class Scorer:
             max_steps=steps,
             patience=shortcuts.patience and (shortcuts.patience, shortcuts.least_gain),
             step_cost=shortcuts.step_cost,
+            **options,
         )
 
     def blank_evaluation(self, grid: tuple[int, int]) -> Evaluation:

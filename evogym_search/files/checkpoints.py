@@ -23,7 +23,8 @@ def _path(run: Path, generations: int) -> Path:
 def write_checkpoint(run: Path, generations: int, content: dict[str, Any]) -> None:
     """The logs must hold those generations, and no later ones."""
     path, points = _path(run, generations), count_rows(run / names.LEARNING)
-    write_tree(path, content | {"curve_points": points}, CHECKPOINT_VERSION)
+    content = content | {"curve_points": points}
+    write_tree(path, content, CHECKPOINT_VERSION, compress=False)  # genes hardly shrink
     # Newer names can only be damaged files that a resume passed over: they must not count.
     for old in [other for other in newest_first(run) if other <= path][KEPT:]:
         old.unlink()

@@ -6,28 +6,14 @@ import os
 from collections.abc import Mapping
 from numbers import Real
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
 import evogym_physics as ep
 from evogym_search.files import names
 from evogym_search.files.rewinding import rewind_logs
-from evogym_search.text import as_cell, body_text
-
-Columns = Mapping[str, Any]
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, np.ndarray) and value.ndim == 2:
-        return body_text(value.tolist())
-    return as_cell(value.replace("\n", " ")) if isinstance(value, str) else value
-
-
-def _write_rows(stream: IO[str], header: list[str], columns: Columns) -> None:
-    blank = [None] * len(next(iter(columns.values())))
-    rows = zip(*(map(_cell, columns.get(name, blank)) for name in header), strict=True)
-    csv.writer(stream, lineterminator="\n").writerows(rows)
+from evogym_search.files.rows import Columns, rows_text
 
 
 def append_rows(path: Path, columns: Columns) -> None:
@@ -37,13 +23,13 @@ def append_rows(path: Path, columns: Columns) -> None:
         header = _fields(stream.readline().encode()) or list(columns)
         if stream.seek(0, os.SEEK_END) == 0:
             csv.writer(stream, lineterminator="\n").writerow(header)
-        _write_rows(stream, header, columns)
+        stream.write(rows_text(header, columns))
 
 
 def write_table(path: Path, columns: Columns) -> None:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerow(columns)
-    _write_rows(text, list(columns), columns)
+    text.write(rows_text(list(columns), columns))
     with ep.storage.replacing(path) as stream:
         stream.write(text.getvalue().encode())
 

@@ -15,10 +15,10 @@ MOST_PLAIN_BYTES = 2**28
 _REMEDY = "Give a file that evogym-search wrote."
 
 
-def write_tree(path: Path, tree: dict[str, Any], version: int) -> None:
+def write_tree(path: Path, tree: dict[str, Any], version: int, compress: bool = True) -> None:
     """The top-level entries keep their order."""
     arrays = {k: v for name, node in tree.items() for k, v in trees.flatten({name: node}).items()}
-    storage.write_arrays(path, arrays | {"format_version": version})
+    storage.write_arrays(path, arrays | {"format_version": version}, compress=compress)
 
 
 def read_tree(path: Path, version: int, most_bytes: int = storage.MAX_BYTES) -> dict[str, Any]:

@@ -1,14 +1,16 @@
 """Genes: what a body encoding or a controller is made of, and how each kind is drawn and varied.
 
-A part declares its genes by name. Values are NumPy arrays, with a leading axis for the population.
+A part declares its genes by name. Values are arrays, with a leading axis for the population.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 
-Values = dict[str, np.ndarray]
+from evogym_search.genes.dice import Rng, numpy_for
+
+Values = dict[str, Any]  # NumPy's arrays, or JAX's when they are drawn with Dice
 
 _WEAKEST, _STRONGEST = 0.2, 1.5
 
@@ -27,10 +29,10 @@ class Real:
     def dimensions(self) -> int:
         return int(np.prod(self.shape))
 
-    def sample(self, rng: Generator, count: int) -> np.ndarray:
+    def sample(self, rng: Rng, count: int) -> Any:
         return rng.normal(self.mean, self.std, (count, *self.shape))
 
-    def mutate(self, rng: Generator, values: np.ndarray, strength: np.ndarray) -> np.ndarray:
+    def mutate(self, rng: Rng, values: Any, strength: Any) -> Any:
         """`strength` has a factor for each genome."""
         if self.rate == 0:
             return values
@@ -56,11 +58,12 @@ class Choice:
     def dimensions(self) -> int:
         return int(np.prod(self.shape)) * len(self.odds)
 
-    def sample(self, rng: Generator, count: int) -> np.ndarray:
+    def sample(self, rng: Rng, count: int) -> Any:
         return rng.choice(len(self.odds), (count, *self.shape), p=self.odds).astype(np.int32)
 
-    def mutate(self, rng: Generator, values: np.ndarray, strength: np.ndarray) -> np.ndarray:
-        return np.where(rng.random(values.shape) < self.rate, self.sample(rng, len(values)), values)
+    def mutate(self, rng: Rng, values: Any, strength: Any) -> Any:
+        is_drawn = rng.random(values.shape) < self.rate
+        return numpy_for(rng).where(is_drawn, self.sample(rng, len(values)), values)
 
     def to_vectors(self, values: np.ndarray) -> np.ndarray:
         return 2 * np.eye(len(self.odds))[values].reshape(len(values), -1)
@@ -77,20 +80,20 @@ def dimensions(genes: Genes) -> int:
     return sum(gene.dimensions for gene in genes.values())
 
 
-def sample(genes: Genes, rng: Generator, count: int) -> Values:
+def sample(genes: Genes, rng: Rng, count: int) -> Values:
     return {name: gene.sample(rng, count) for name, gene in genes.items()}
 
 
-def draw_strengths(rng: Generator, count: int) -> np.ndarray:
+def draw_strengths(rng: Rng, count: int) -> Any:
     """Each child draws how strongly it mutates, so that one setting both explores and refines."""
-    return np.exp(rng.uniform(np.log(_WEAKEST), np.log(_STRONGEST), count))
+    return numpy_for(rng).exp(rng.uniform(np.log(_WEAKEST), np.log(_STRONGEST), count))
 
 
-def mutate(genes: Genes, rng: Generator, values: Values, strength: np.ndarray) -> Values:
+def mutate(genes: Genes, rng: Rng, values: Values, strength: np.ndarray) -> Values:
     return {name: gene.mutate(rng, values[name], strength) for name, gene in genes.items()}
 
 
-def to_vectors(genes: Genes, values: Values, count: int) -> np.ndarray:
+def to_vectors(genes: Genes, values: Values, count: int) -> Any:
     parts = [gene.to_vectors(np.asarray(values[name])) for name, gene in genes.items()]
     return np.concatenate([np.zeros((count, 0)), *parts], axis=1)
 

@@ -4,10 +4,14 @@ Cells that are drawn one by one work against each other. Limbs, and the waves th
 runs of cells that are alike.
 """
 
-import numpy as np
-from numpy.random import Generator
+from functools import partial
+from typing import Any
 
+import numpy as np
+
+from evogym_search import trees
 from evogym_search.genes import Genes, Real, Values
+from evogym_search.genes.dice import Rng, numpy_for, repeated
 
 Grid = tuple[int, int]
 
@@ -20,30 +24,30 @@ _GRAIN = 0.2  # the spread within a drawn patch of real numbers, as a share of t
 _EAGERNESS = 4  # a patch's numbers change at this many times the rate of a single cell's
 
 
-def _rectangles(rng: Generator, is_mirrored: np.ndarray, grid: Grid) -> np.ndarray:
+def _rectangles(rng: Rng, is_mirrored: Any, grid: Grid) -> Any:
     """(N, H, W) masks: bars, one or two cells thick, that often span the grid."""
-    count = len(is_mirrored)
+    xp, count = numpy_for(rng), len(is_mirrored)
     is_long = rng.integers(2, size=(count, 1)) == np.arange(2)
-    sizes = np.where(is_long, rng.integers(2, np.add(grid, 3), (count, 2)), 1)
-    sizes = np.minimum(sizes + (rng.random((count, 2)) < _THICK_SHARE), grid)
-    starts = rng.integers(0, grid - sizes + 1)
+    sizes = xp.where(is_long, rng.integers(2, np.add(grid, 3), (count, 2)), 1)
+    sizes = xp.minimum(sizes + (rng.random((count, 2)) < _THICK_SHARE), np.array(grid))
+    starts = rng.integers(0, np.array(grid) - sizes + 1)
     places = np.moveaxis(np.indices(grid), 0, -1) - starts[:, None, None]
     masks = ((places >= 0) & (places < sizes[:, None, None])).all(axis=-1)
     return masks | (masks[..., ::-1] & is_mirrored[:, None, None])
 
 
-def _slopes(rng: Generator, count: int, grid: Grid) -> np.ndarray:
+def _slopes(rng: Rng, count: int, grid: Grid) -> Any:
     """(N, H, W): level, or rising along one axis or both. A slope of phases is a running wave."""
     rises = rng.normal(0, _SLOPE, (count, 2)) * (rng.random((count, 2)) < _SLOPED_SHARE)
     places = np.indices(grid) - np.subtract(grid, 1).reshape(2, 1, 1) / 2
-    return np.tensordot(rises, places, 1)
+    return numpy_for(rng).tensordot(rises, places, 1)
 
 
-def half_planes(rng: Generator, count: int, grid: Grid) -> np.ndarray:
+def half_planes(rng: Rng, count: int, grid: Grid) -> Any:
     """(N, H, W) masks of the cells on one side of a random line."""
     angles, centres = rng.uniform(0, 2 * np.pi, (count, 1, 1)), rng.random((2, count, 1, 1))
     rows, columns = np.indices(grid)[:, None] - centres * np.subtract(grid, 1).reshape(2, 1, 1, 1)
-    return np.sin(angles) * rows + np.cos(angles) * columns > 0
+    return numpy_for(rng).sin(angles) * rows + numpy_for(rng).cos(angles) * columns > 0
 
 
 class Patches:
@@ -61,17 +65,24 @@ class Patches:
             if axes := [i for i in range(len(gene.shape)) if gene.shape[i : i + 2] == grid]:
                 self._axes[name] = axes[0 if leading else -1]
 
-    def _fitted(self, cells: np.ndarray, name: str) -> np.ndarray:
+    def _fitted(self, cells: Any, name: str) -> Any:
         """(N, H, W) with axes of length 1, so that it broadcasts against that gene's values."""
         before, axes = self._axes[name], len(self._genes[name].shape)
         return cells.reshape(len(cells), *[1] * before, *self._grid, *[1] * (axes - before - 2))
 
-    def _paint(self, name: str, rng: Generator, count: int) -> np.ndarray:
+    def _paint(self, name: str, rng: Rng, count: int) -> Any:
         """Draws that are the same for every cell."""
-        axis = self._axes[name]
-        return self._genes[name].sample(rng, count).take([0], axis + 1).take([0], axis + 2)
+        first_cell = *[slice(None)] * (self._axes[name] + 1), slice(1), slice(1)
+        return self._genes[name].sample(rng, count)[first_cell]
 
-    def sample(self, rng: Generator, count: int) -> Values:
+    def _painted_over(
+        self, name: str, patches: Any, is_mirrored: Any, rng: Rng, patch: Any, painted: Any
+    ) -> Any:
+        cells = _rectangles(rng, is_mirrored, self._grid) & (patch < patches)[:, None, None]
+        paint = self._paint(name, rng, len(cells))
+        return numpy_for(rng).where(self._fitted(cells, name), paint, painted)
+
+    def sample(self, rng: Rng, count: int) -> Values:
         """Patches painted over one another."""
         values, is_mirrored = {}, rng.random(count) < _MIRRORED_SHARE
         for name, gene in self._genes.items():
@@ -80,18 +91,16 @@ class Patches:
                 continue
             painted, least = self._paint(name, rng, count), 0 if isinstance(gene, Real) else 2
             patches = rng.integers(least, _MOST_PATCHES + 1, count)
-            for patch in range(_MOST_PATCHES):
-                cells = _rectangles(rng, is_mirrored, self._grid) & (patch < patches)[:, None, None]
-                painted = np.where(
-                    self._fitted(cells, name), self._paint(name, rng, count), painted
-                )
+            painted = numpy_for(rng).broadcast_to(painted, values[name].shape)
+            paint_over = partial(self._painted_over, name, patches, is_mirrored)
+            painted = repeated(rng, _MOST_PATCHES, paint_over, painted)
             if isinstance(gene, Real):
                 slope = gene.std * self._fitted(_slopes(rng, count, self._grid), name)
                 painted = painted + slope + _GRAIN * (values[name] - gene.mean)
             values[name] = painted
         return values
 
-    def mutate(self, rng: Generator, values: Values, strength: np.ndarray) -> Values:
+    def mutate(self, rng: Rng, values: Values, strength: Any) -> Values:
         """One patch of each genome gets one new choice, or has its numbers moved by one amount."""
         count, mutants = len(strength), {}
         cells = _rectangles(rng, rng.random(count) < _MIRRORED_SHARE, self._grid)
@@ -106,13 +115,13 @@ class Patches:
                 paint = values[name] + is_moved * rng.normal(0, steps, paint.shape)
             elif gene.rate == 0:
                 paint = values[name]
-            mutants[name] = np.where(self._fitted(cells, name), paint, values[name])
+            mutants[name] = numpy_for(rng).where(self._fitted(cells, name), paint, values[name])
         return mutants
 
-    def graft(self, cells: np.ndarray, onto: Values, donors: Values) -> Values:
+    def graft(self, cells: Any, onto: Values, donors: Values) -> Values:
         """`onto`, with these (N, H, W) cells taken from the donors. A half grid takes its half."""
         cells = cells[..., : self._grid[1]]
         return onto | {
-            name: np.where(self._fitted(cells, name), donors[name], onto[name])
+            name: trees.numpy_of(cells).where(self._fitted(cells, name), donors[name], onto[name])
             for name in self._axes
         }

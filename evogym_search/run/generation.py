@@ -15,13 +15,15 @@ from evogym_search.genes import Values
 from evogym_search.learners import Lesson
 from evogym_search.run.budget import are_shortcuts_over, is_time_to_polish, learning_progress
 from evogym_search.run.final import confirmed
-from evogym_search.run.learning import Supervisor, learned_members, with_inheritance
+from evogym_search.run.learning import learned_members, with_inheritance
 from evogym_search.run.state import SearchState
+from evogym_search.run.stopwatch import Stopwatch
+from evogym_search.run.supervisor import Supervisor
 from evogym_search.strategies import Strategy
 from evogym_search.strategies.individuals import Candidates, Individuals
 from evogym_search.strategies.space import GenomeSpace
 
-# (generation, bodies, params, whether to play the episodes in full)
+# (generation, bodies, params, whether to play the episodes in full). It may stop short of the last.
 Evaluator = Callable[[int, np.ndarray, Values, bool], Evaluation]
 
 
@@ -38,15 +40,19 @@ def run_generation(
     state: SearchState,
     evaluate: Evaluator,
     supervisor: Supervisor | None = None,
+    watch: Stopwatch | None = None,
 ) -> Generation:
     """Ask, decode, learn, evaluate, tell, record. A learner needs the `supervisor`."""
     config, space, number = experiment.config, experiment.space, state.generations
     strategy, phase = _strategy_in_turn(experiment, state)
+    lap = (watch or Stopwatch()).lap
+    lap("recording")
 
     asked = _checked(strategy.ask(generator(config.seed, Stream.STRATEGY, number)), space)
 
     bodies = space.decode(asked.genomes)
     allowed = bodies * space.is_allowed(bodies)[:, None, None]  # an empty body is not simulated
+    lap("strategy")
 
     params, lesson = asked.genomes["controller"], None
     if experiment.learner and experiment.race in (None, strategy):
@@ -57,17 +63,27 @@ def run_generation(
             rng, allowed, params, supervisor.progress, supervisor.goes_on
         )
         params = lesson.params
+        lap("learning")
 
     in_full = phase == "race" or are_shortcuts_over(config, state)
-    measures = evaluate(number, allowed, params, in_full)._replace(bodies=bodies)
+    measures = evaluate(number, allowed, params, in_full)
+    played, measures = slice(len(measures.reward)), _for_all(bodies, measures)
+    lap("physics")
 
     scored = state.numbered(asked.genomes | {"controller": params}, measures)
     told = scored if phase == "race" else _without_learning(scored, space)
     strategy.tell(*jax.tree.map(np.copy, (told, measures)))  # which it may then alter
+    lap("strategy")
 
-    generation = Generation(asked, scored, measures, phase, lesson)
+    generation = Generation(asked, *trees.take((scored, measures), played), phase, lesson)
     _record(experiment, state, strategy.members(), generation)
     return generation
+
+
+def _for_all(bodies: np.ndarray, measures: Evaluation) -> Evaluation:
+    """Those for whom the time ran out are told as failures, and are then forgotten."""
+    fitness = trees.padded(measures.fitness, len(bodies), -np.inf)
+    return trees.padded(measures, len(bodies))._replace(bodies=bodies, fitness=fitness)
 
 
 def _without_learning(scored: Individuals, space: GenomeSpace) -> Individuals:
@@ -123,7 +139,7 @@ def _checked(asked: Candidates, space: GenomeSpace) -> Candidates:
             f"`ask` gave genomes of shapes {given}. Give one or more, each of shapes {shapes}."
         )
     if (asked.parents is not None and (len(asked.parents),) != count) or (
-        np.shape(asked.operators) not in ((), count)
+        not isinstance(asked.operators, str) and (len(asked.operators),) != count
     ):
         raise ep.InputError(f"`ask` gave {count[0]} genomes. Give as many parents and operators.")
     genomes = {

@@ -79,10 +79,16 @@ def _own_share(scorer: Scorer, request: dict[str, Any]) -> dict[str, Any]:
 
 
 def evaluate(
-    scorer: Scorer, generation: int, bodies: np.ndarray, params: Values, in_full: bool
+    scorer: Scorer,
+    generation: int,
+    bodies: np.ndarray,
+    params: Values,
+    in_full: bool,
+    goes_on: Callable[[], bool] | None = None,
 ) -> Evaluation:
+    """Several hosts play a generation to its end, whatever `goes_on` would say."""
     if _link.processes == 1:
-        return scorer.evaluate_generation(generation, bodies, params, in_full)
+        return scorer.evaluate_generation(generation, bodies, params, in_full, goes_on=goes_on)
     request = {"generation": generation, "bodies": bodies, "params": params, "in_full": in_full}
     _exchange(request)
     replies = _exchange(_own_share(scorer, request))

@@ -17,6 +17,7 @@ from evogym_search.config import (
 from evogym_search.config.composing import GROUPS, compose
 from evogym_search.controllers import LEARNED, built_in
 from evogym_search.experiment.founders import loosen_recipe
+from evogym_search.experiment.sizing import fit_to_gpus
 from evogym_search.files.folder import FolderInUseError, load_settings
 from evogym_search.files.inputs import Inputs, read_inputs
 from evogym_search.files.sources import listed_paths
@@ -38,13 +39,23 @@ def _prefer_the_recipes_policy(config: Config) -> None:
             chosen["controller"] = recipe["choices"]["controller"]
 
 
-def keeping_float32(config: Config, settings_file: str) -> Config:
-    """A run that began in float32 goes on in it under "auto", which once chose it on a GPU."""
+def with_its_first_defaults(config: Config, settings_file: str) -> Config:
+    """The command that began the run in `run_dir` goes on with it, though defaults have changed."""
     path = Path(config.run_dir or "", settings_file).expanduser()
-    may_go_on = config.precision == "auto" and config.run_dir and path.is_file()
-    if may_go_on and load_settings(path).get("precision") == "float32":
-        return replace(config, precision="float32")
-    return config
+    if not (config.run_dir and path.is_file()):
+        return config
+    saved = load_settings(path)
+    if config.precision == "auto" and saved.get("precision") == "float32":  # once a GPU's default
+        config = replace(config, precision="float32")
+    return config if "jit_breeding" in saved else as_first_released(config)
+
+
+def as_first_released(config: Config) -> Config:
+    """With the strategies as they were before a run's settings had `jit_breeding`."""
+    strategy = {key: value for key, value in config.strategy.items() if key != "body_changes"}
+    if strategy.get("qd_floor", 0) is None:
+        strategy["qd_floor"] = 0.0
+    return replace(config, jit_breeding=False, strategy=strategy)
 
 
 def pinned(config: Config) -> tuple[Config, Inputs]:
@@ -53,6 +64,7 @@ def pinned(config: Config) -> tuple[Config, Inputs]:
     _prefer_the_recipes_policy(config)
     config = parse_config(with_absolute_files(asdict(config), files))
     config.distributed = Distributed()
+    fit_to_gpus(config)
     for owner, key in (
         (config, "run_dir"),
         (config, "robot"),

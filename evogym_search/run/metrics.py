@@ -1,22 +1,27 @@
 """The rows of metrics.csv, individuals.csv and learning.csv."""
 
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
 import evogym_physics as ep
 from evogym_search.evaluation import Evaluation
+from evogym_search.files.rows import IdLists
 from evogym_search.learners import Lesson
 from evogym_search.run.state import SearchState
 from evogym_search.strategies.individuals import Candidates, Individuals
 
 _FAILURES = [status for status in ep.Status if status >= ep.Status.UNSTABLE]
+_STATUS_NAMES = np.array([status.name.lower() for status in ep.Status], object)
 
 
 def body_diversity(bodies: np.ndarray) -> float:
     """The share of cells in which two of the bodies differ, on average."""
     count = len(bodies)
-    alike = np.stack([(bodies == code).sum(axis=0) for code in np.unique(bodies)]).astype(float)
+    alike = np.stack(
+        [(bodies == code).sum(axis=0) for code in range(bodies.max() + 1)], dtype=float
+    )
     return (
         float(1 - (alike * (alike - 1)).sum(axis=0).mean() / (count * (count - 1)))
         if count > 1
@@ -48,20 +53,28 @@ def generation_row(
     }
 
 
+def _parent_ids(parents: Any, count: int) -> np.ndarray:
+    if isinstance(parents, np.ndarray) and parents.dtype.kind == "i":
+        return parents[:count].reshape(count, -1)
+    lists = [[-1]] * count if parents is None else list(map(np.ravel, parents[:count]))
+    columns = list(zip_longest(*lists, fillvalue=-1))
+    return np.array(columns, int).reshape(len(columns), count).T
+
+
 def individual_columns(
     asked: Candidates, scored: Individuals, measures: Evaluation
 ) -> dict[str, Any]:
-    parents = [-1] * scored.size if asked.parents is None else asked.parents
+    operators, count = asked.operators, scored.size
     others = {f"objective_{i}": column for i, column in enumerate(scored.objectives.T) if i > 0}
     return {
         "id": scored.ids,
-        "parents": [" ".join(str(int(i)) for i in np.ravel(ids) if i >= 0) for ids in parents],
+        "parents": IdLists(_parent_ids(asked.parents, count)),
         "generation": scored.generations,
-        "operator": np.broadcast_to(asked.operators, scored.size),
+        "operator": [operators] * count if isinstance(operators, str) else operators[:count],
         "body": scored.bodies,
         "reward": scored.reward,
         "fitness": scored.fitness,
-        "status": [ep.Status(status).name.lower() for status in measures.status],
+        "status": _STATUS_NAMES[measures.status].tolist(),
         "steps": measures.steps,
         **others,
     }

@@ -69,11 +69,13 @@ def write_summary(
             scores["reward_by_body"] = [finite(episode.reward[0]) for episode in episodes]
         if config.precision == "fast":
             gap = finite(scorer.evaluate(*robot, standard[:1]).reward[0] - champion.reward)
+    kind = experiment.strategy.evosax_class
     packages = "evogym-search", "jax", "jaxlib", "evosax", "numpy"
     summary = {
         "format_version": SUMMARY_VERSION,
         "task": scorer.task.id,
         "seed": config.seed,
+        "algorithm": kind and f"{kind.__module__}.{kind.__qualname__}",
         "champion": scores,
         "generations": state.generations,
         "episodes": state.episodes,

@@ -109,7 +109,7 @@ def _carry_on(experiment: Experiment, inputs: Inputs, folder: Path, caller: Call
 
 
 def _start(given: Config, caller: Caller) -> Run:
-    config, inputs = identity.pinned(identity.keeping_float32(given, names.CONFIG))
+    config, inputs = identity.pinned(identity.with_its_first_defaults(given, names.CONFIG))
     with ep.use_precision(config.exact_precision), errors_blamed_on(config.code_sha256 or {}):
         experiment = build_experiment(config, inputs)
         with held(folder := claim(config.run_dir, experiment.scorer.task.id, names.CONFIG)):

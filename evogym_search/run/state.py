@@ -83,7 +83,7 @@ class SearchState:
 
     def _count_bodies(self, bodies: np.ndarray) -> None:
         seen = self.bodies_seen
-        marks = np.unique(np.fromiter(map(trees.fingerprint, bodies.astype(np.int8)), np.uint64))
+        marks = trees.distinct_fingerprints(bodies.astype(np.int8))
         places = np.searchsorted(seen, marks)
         is_new = places == np.searchsorted(seen, marks, side="right")
         self.bodies_seen = np.insert(seen, places[is_new], marks[is_new])

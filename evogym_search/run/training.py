@@ -126,7 +126,7 @@ def train(population: Population, layers: list[dict[str, Any]], say: Say) -> Pat
     config, training = parse_training(*layers)
     config.robot = config.start_from = config.cases.bodies = None
     is_auto = config.precision == "auto"
-    config, inputs = identity.pinned(identity.keeping_float32(config, names.TRAINING))
+    config, inputs = identity.pinned(identity.with_its_first_defaults(config, names.TRAINING))
     inputs = inputs._replace(founders=population)
     config.inputs_sha256 = inputs.digest()
     return _run(config, training, inputs, say, is_auto)

@@ -32,6 +32,12 @@ _NEED_PAIRS = (
     *("ARS", "ASEBO", "CR_FM_NES", "ESMC", "GuidedES"),
     *("NoiseReuseES", "Open_ES", "PersistentES", "PGPE"),
 )
+# Those without a spread take `std` as their nearest setting, times a factor.
+_STD_AS = {
+    "DifferentialEvolution": ("differential_weight", 1.6),
+    "DiffusionEvolution": ("scale_factor", 2.0),
+    "GradientlessDescent": ("radius_max", 1.0),
+}
 _FULL_MATRIX = "CMA_ES", "CMAAnchoredLES", "ASEBO", "iAMaLGaM_Full"
 _MOST_DIMENSIONS_FOR_A_MATRIX = 5000
 
@@ -63,7 +69,16 @@ def losses_of(fitness: np.ndarray, rng: Generator) -> np.ndarray:
     worst, best = np.where(has_any, worst, 0), np.where(has_any, best, 0)
     scale = np.maximum(best - worst, 1e-3 * np.maximum(abs(worst), 1))
     filled = np.where(is_scored, fitness, worst - 0.1 * scale)
-    return -filled + 1e-9 * scale * rng.random(fitness.shape)
+    losses = -filled + 1e-9 * scale * rng.random(fitness.shape)
+
+    # Whole and rising multiples of a unit that JAX's floats can tell apart, even in float32.
+    unit = 4 * np.finfo(jnp.result_type(float)).eps * (abs(losses).max(-1, keepdims=True) + scale)
+    order, places = losses.argsort(axis=-1), np.arange(losses.shape[-1])
+    units = np.round(np.take_along_axis(losses, order, -1) / unit)
+    np.put_along_axis(
+        losses, order, unit * (np.maximum.accumulate(units - places, -1) + places), -1
+    )
+    return losses
 
 
 class Algorithm:
@@ -72,7 +87,7 @@ class Algorithm:
     Args:
         name: evosax's.
         population, dimensions: of each copy.
-        std: the first spread of the search, for the algorithms that have one.
+        std: the first spread of the search.
         options: for the algorithm's constructor, such as `optimizer` and `std_schedule`.
         params: in place of fields of its default parameters.
         key: the setting to blame in errors.
@@ -89,6 +104,7 @@ class Algorithm:
         key: str = "strategy",
     ) -> None:
         kind = _algorithm_class(name, f"{key}.algorithm")
+        self.kind, self._std = kind, std
         self.name = name = kind.__name__
         check_number(f"{key}.std", std, 1e-9, 1e9)
         if population < 4 or (name in _NEED_PAIRS and population % 2):
@@ -107,20 +123,35 @@ class Algorithm:
             self._es = kind(population_size=population, solution=jnp.zeros(dimensions), **options)
         except (AssertionError, TypeError, ValueError) as error:
             raise ep.InputError(f"{key}: {name} refuses these settings: {error}") from None
-        self._params = _changed_params(self._es.default_params, std, dict(params or {}), key)
+        self._params = _changed_params(self._es, std, dict(params or {}), key)
         self._start, self._ask, self._tell = (
             jax.jit(jax.vmap(function))
             for function in (self._start_one, self._ask_one, self._tell_one)
         )
 
+    def refuse_populations(self, key: str) -> None:
+        if self.is_population_based:
+            raise ep.InputError(
+                f"{key}.algorithm: {self.name} cannot start from one robot. Try SNES."
+            )
+
     def _start_one(self, seed: Array, *start: Array) -> Any:
-        return _strongly_typed(self._es.init(jax.random.key(seed), *start, self._params))
+        state = self._es.init(jax.random.key(seed), *start, self._params)
+        if self.name == "PSO":  # whose particles would start at rest, whatever std is
+            speeds = jax.random.normal(jax.random.key(seed + 1), state.velocity.shape)
+            state = state.replace(velocity=self._std * speeds)
+        if self.name == "iAMaLGaM_Full":  # whose matrix would start at 1, and hardly adapts
+            state = state.replace(C=self._std**2 * state.C)
+        return _strongly_typed(state)
 
     def _ask_one(self, seed: Array, state: Any) -> tuple[Array, Any]:
         return _strongly_typed(self._es.ask(jax.random.key(seed), state, self._params))
 
     def _tell_one(self, seed: Array, vectors: Array, losses: Array, state: Any) -> Any:
         told, _ = self._es.tell(jax.random.key(seed), vectors, losses, state, self._params)
+        if self.name == "DiffusionEvolution":  # past the end of its schedule it would freeze
+            turn = told.generation_counter % (len(self._params.alphas) - 1)
+            told = told.replace(generation_counter=turn)
         return _strongly_typed(told)
 
     def start(self, rng: Generator, *start: np.ndarray) -> Any:
@@ -129,7 +160,13 @@ class Algorithm:
 
     def ask(self, rng: Generator, state: Any) -> tuple[np.ndarray, Any]:
         """(copies, population, dimensions), and the state to tell."""
-        return jax.device_get(self._ask(_seeds(rng, state), state))
+        vectors, state = jax.device_get(self._ask(_seeds(rng, state), state))
+        if not np.isfinite(vectors).all():
+            raise ep.InputError(
+                f"{self.name} has diverged. Give it a smaller std or learning rate, or choose"
+                " another algorithm."
+            )
+        return vectors, state
 
     def tell(self, rng: Generator, vectors: np.ndarray, fitness: np.ndarray, state: Any) -> Any:
         losses = losses_of(fitness, rng)
@@ -175,17 +212,22 @@ def _with_defaults(
         if name not in accepted:
             known = ", ".join(list(accepted)[2:])
             raise ep.InputError(f"{key}.options.{name} is not a setting. Use one of {known}.")
-    defaults: dict[str, Any] = {"std_schedule": optax.constant_schedule(std), "subspace_dims": 10}
+    spread = std / 10 if kind.__name__ == "iAMaLGaM_Full" else std  # which adds it to its own
+    defaults: dict[str, Any] = {"std_schedule": optax.constant_schedule(spread)}
+    defaults["subspace_dims"] = 10
+    defaults["num_latent_dims"] = 2  # in all of a genome's, DiffusionEvolution's weights vanish
     defaults["num_groups"] = next(n for n in range(2, population) if (population - 1) % n == 0)
     if kind.__name__ in _NEED_PAIRS:  # with evosax's own rates they hardly move
         defaults["optimizer"] = optax.adam(0.3 * std)
     return {name: value for name, value in defaults.items() if name in accepted} | options
 
 
-def _changed_params(params: Any, std: float, changes: dict[str, Any], key: str) -> Any:
+def _changed_params(es: Any, std: float, changes: dict[str, Any], key: str) -> Any:
+    params = es.default_params
     known = [field.name for field in dataclasses.fields(params)]
     for name, value in changes.items():
         if name not in known:
             raise ep.InputError(f"{key}.params.{name} is not a setting. Use one of {known}.")
         check_number(f"{key}.params.{name}", value, -1e30, 1e30)
-    return params.replace(**({"std_init": std} if "std_init" in known else {}) | changes)
+    name, factor = _STD_AS.get(type(es).__name__, ("std_init", 1.0))
+    return params.replace(**({name: factor * std} if name in known else {}) | changes)

@@ -5,14 +5,22 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from evogym_search import trees
 from evogym_search.evaluation import Evaluation
+from evogym_search.genes.dice import Rng
 from evogym_search.strategies.individuals import Candidates, Individuals
-from evogym_search.strategies.space import GenomeSpace
+from evogym_search.strategies.space import Genomes, GenomeSpace
 
 
-def tournament_winners(rng: Generator, ranked: int, count: int, size: int) -> np.ndarray:
+def tournament_winners(rng: Rng, ranked: Any, count: int, size: int) -> Any:
     """`count` places in a list of `ranked`, best first: each the best of `size` drawn at random."""
     return rng.integers(ranked, size=(count, size)).min(axis=1)
+
+
+def offspring(rng: Rng, space: GenomeSpace, parents: Genomes, share: float) -> tuple[Genomes, Any]:
+    """Children with a mutated controller, and which of them, in this share, have a mutated body."""
+    has_new_body = (rng.random(trees.length(parents)) < share) & bool(space.genes["body"])
+    return space.mutate(rng, parents, has_new_body), has_new_body
 
 
 class Strategy:
@@ -28,6 +36,7 @@ class Strategy:
     """
 
     takes_objectives = False  # whether the fitness may be a vector
+    evosax_class: type | None = None  # of the algorithm that it runs, for summary.json
 
     def __init__(self, *, space: GenomeSpace, population: int, cases_change: bool = False) -> None:
         self.space, self.population, self.cases_change = space, population, cases_change
@@ -64,15 +73,10 @@ class Strategy:
         operator = "random" if self.space.founders is None else "founder"
         return Candidates(self.space.first_generation(rng, times * self.population), None, operator)
 
-    def _room_for_children(self, others: int) -> int:
-        """Survivors that are scored afresh may make a generation larger, but not crowd them out."""
-        return max(self.population - others, (self.population + 1) // 2)
-
     def children(self, rng: Generator, parents: Individuals, body_share: float) -> Candidates:
         """One for each parent, with a mutated controller, and in this share a mutated body too."""
-        has_new_body = (rng.random(parents.size) < body_share) & bool(self.space.genes["body"])
+        genomes, has_new_body = offspring(rng, self.space, parents.genomes, body_share)
         operators = np.where(has_new_body, "body+controller", "controller").tolist()
-        genomes = self.space.mutate(rng, parents.genomes, has_new_body)
         return Candidates(genomes, parents.ids, operators)
 
 

@@ -12,14 +12,12 @@ from evogym_search.evaluation import Evaluation
 from evogym_search.strategies.algorithms import Algorithm, losses_of, plain_algorithm
 from evogym_search.strategies.base import Strategy
 from evogym_search.strategies.individuals import Candidates, Individuals
+from evogym_search.strategies.margin import Margin
 
 # On a genome of the usual size these do about as well as random search, unless set as advised.
 _WEAK = {
     "SimpleGA": "it moves every number by std in every child. Give strategy.std=0.1",
-    "DiffusionEvolution": "its weights vanish in so many dimensions. Give"
-    " +strategy.options.num_latent_dims=2, and +strategy.options.num_generations as in the run",
     "GESMR_GA": "it moves every number in every child. Try strategy=ga",
-    "iAMaLGaM_Full": "its spread starts at 1 or more, whatever std is. Try CMA_ES",
 }
 
 
@@ -31,6 +29,7 @@ class Evosax(Strategy):
     Args:
         algorithm: evosax's name for it.
         std: the first spread, where random genomes have 1.
+        body_changes: see `Margin`. A population-based algorithm has no mean, and no use for it.
         options, params: see `Algorithm`.
     """
 
@@ -39,6 +38,7 @@ class Evosax(Strategy):
         *,
         algorithm: str,
         std: float = 0.5,
+        body_changes: float | None = None,
         options: dict[str, Any] | None = None,
         params: dict[str, Any] | None = None,
         **context: Any,
@@ -53,9 +53,10 @@ class Evosax(Strategy):
             if options or params
             else plain_algorithm(*basics, "strategy")
         )
-        name = self._algorithm.name
-        is_mended = std <= 0.1 if name == "SimpleGA" else "num_latent_dims" in (options or {})
-        if name in _WEAK and not is_mended:
+        name, self.evosax_class, self._std = self._algorithm.name, self._algorithm.kind, std
+        has_mean = not self._algorithm.is_population_based
+        self._margin = Margin(self.space, body_changes if has_mean else None)
+        if name in _WEAK and not (name == "SimpleGA" and std <= 0.1):
             logging.getLogger("evogym_search").warning("%s is weak here: %s.", name, _WEAK[name])
         self._state: Any = None
         self._parent = -1
@@ -66,14 +67,9 @@ class Evosax(Strategy):
             self._asked = rng, np.zeros(0), None
             return self.founding(rng)
         vectors, state = self._algorithm.ask(rng, self._state)
-        if not np.isfinite(vectors).all():
-            raise ep.InputError(
-                f"{self._algorithm.name} has diverged. Give it a smaller strategy.std or learning"
-                " rate, or choose another algorithm."
-            )
         self._asked = rng, vectors, state
-        parents = [self._parent] * vectors.shape[1]
-        return Candidates(self.space.from_vectors(vectors[0]), parents, "sample")
+        genomes = self.space.from_vectors(self._margin.sampled(vectors, self._state)[0])
+        return Candidates(genomes, np.full(vectors.shape[1], self._parent), "sample")
 
     def tell(self, scored: Individuals, measures: Evaluation) -> None:
         if (best := scored.best(1)) is None:
@@ -81,13 +77,15 @@ class Evosax(Strategy):
         rng, vectors, state = self._asked
         self._parent = best.ids[0]
         if state is not None:
-            self._state = self._algorithm.tell(rng, vectors, scored.fitness[None], state)
+            told = self._algorithm.tell(rng, vectors, scored.fitness[None], state)
+            self._state = self._margin.kept(told, self._state, vectors)
         elif self._algorithm.is_population_based:
             first = scored.take(np.argsort(-scored.fitness, kind="stable")[: self.population])
             start = self.space.to_vectors(first.genomes), losses_of(first.fitness, rng)
             self._state = self._algorithm.start(rng, *(array[None] for array in start))
         else:
-            self._state = self._algorithm.start(rng, self.space.to_vectors(best.genomes))
+            mean = self._margin.first(self.space.to_vectors(best.genomes), self._std)
+            self._state = self._algorithm.start(rng, mean)
 
     def save(self) -> dict[str, Any]:
         return {"state": trees.flatten(self._state), "parent": self._parent}

@@ -7,14 +7,14 @@ from numpy.random import Generator
 
 from evogym_search.checks import check_number
 from evogym_search.evaluation import Evaluation
-from evogym_search.strategies.base import Strategy, tournament_winners
-from evogym_search.strategies.individuals import Candidates, Individuals, join_candidates
+from evogym_search.strategies.breeding import Breeding
+from evogym_search.strategies.individuals import Candidates, Individuals
 
 _PROGRESS = 0.01  # the share by which the best survivor must improve to count as progress
 _PATIENCE_GROWTH = 1.5  # with each restart, so that a long run still gets to dig deep
 
 
-class GeneticAlgorithm(Strategy):
+class GeneticAlgorithm(Breeding):
     """When the cases change, the survivors take up part of each generation, to be scored afresh.
 
     Args:
@@ -35,47 +35,41 @@ class GeneticAlgorithm(Strategy):
         restart_after: int | None = 20,
         **context: Any,
     ) -> None:
+        from evogym_search.strategies.genetic import MuPlusLambda
+
         super().__init__(**context)
         if restart_after is not None:
             check_number("strategy.restart_after", restart_after, 1, whole=True)
         check_number("strategy.survivor_share", survivor_share, 0, 100)
         check_number("strategy.tournament", tournament, 1, 1000, whole=True)
         check_number("strategy.body_mutation_share", body_mutation_share, 0, 1)
-        self._survivor_count = max(1, round(survivor_share * self.population))
-        self._tournament, self._body_share = tournament, body_mutation_share
-        self._survivors: Individuals | None = None
+        self._algorithm = MuPlusLambda(
+            **self._shared_settings(),
+            survivor_share=survivor_share,
+            tournament=tournament,
+            body_share=body_mutation_share,
+        )
         self._fitness_at_progress, self._stalled_for = -np.inf, 0
         self._patience = np.inf if restart_after is None or self.cases_change else restart_after
 
     def ask(self, rng: Generator) -> Candidates:
-        survivors = self._survivors
-        if survivors is None or self._stalled_for >= self._patience:
-            return self.founding(rng)
-        count = self._room_for_children(survivors.size * self.cases_change)
-        ranks = tournament_winners(rng, survivors.size, count, self._tournament)
-        children = self.children(rng, survivors.take(ranks), self._body_share)
-        return join_candidates(children, survivors.again()) if self.cases_change else children
+        return self.founding(rng) if self._stalled_for >= self._patience else super().ask(rng)
 
     def tell(self, scored: Individuals, measures: Evaluation) -> None:
         if self._stalled_for >= self._patience:
             self._survivors, self._fitness_at_progress = None, -np.inf
             self._stalled_for, self._patience = 0, _PATIENCE_GROWTH * self._patience
-        # Children come first, so that they win ties and the population can drift along a plateau.
-        pool = scored.joined(None if self.cases_change else self._survivors)
-        self._survivors = pool.best(self._survivor_count) or self._survivors
+        super().tell(scored, measures)
         if self._survivors is not None:
             fitness = self._survivors.fitness[0]
             self._stalled_for += 1
             if fitness - self._fitness_at_progress > _PROGRESS * abs(fitness):
                 self._fitness_at_progress, self._stalled_for = fitness, 0
 
-    def members(self) -> Individuals | None:
-        return self._survivors
-
     def save(self) -> dict[str, Any]:
         progress = self._fitness_at_progress, self._stalled_for, self._patience
         return {"survivors": self._survivors, "progress": np.array(progress, float)}
 
     def load(self, saved: dict[str, Any]) -> None:
-        self._survivors = Individuals.restored(saved.get("survivors"))
+        self._take_back(Individuals.restored(saved.get("survivors")))
         self._fitness_at_progress, self._stalled_for, self._patience = saved["progress"]

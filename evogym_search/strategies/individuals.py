@@ -17,15 +17,6 @@ class Candidates(NamedTuple):
     operators: Sequence[str] | str = "new"  # how each was made
 
 
-def join_candidates(*groups: Candidates) -> Candidates:
-    parents, operators = [], []
-    for group in groups:
-        count = trees.length(group.genomes)
-        parents += [-1] * count if group.parents is None else list(group.parents)
-        operators += np.broadcast_to(group.operators, count).tolist()
-    return Candidates(trees.join(*(group.genomes for group in groups)), parents, operators)
-
-
 class Individuals(NamedTuple):
     """Evaluated robots: NumPy arrays with an entry for each."""
 

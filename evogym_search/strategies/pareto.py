@@ -4,12 +4,11 @@ from typing import Any
 
 import moocore
 import numpy as np
-from numpy.random import Generator
 
 from evogym_search.checks import check_flag, check_number
 from evogym_search.evaluation import Evaluation
-from evogym_search.strategies.base import Strategy, tournament_winners
-from evogym_search.strategies.individuals import Candidates, Individuals, join_candidates
+from evogym_search.strategies.breeding import Breeding
+from evogym_search.strategies.individuals import Individuals
 
 
 def front_numbers(scores: np.ndarray) -> np.ndarray:
@@ -17,20 +16,7 @@ def front_numbers(scores: np.ndarray) -> np.ndarray:
     return moocore.pareto_rank(scores, maximise=True)
 
 
-def _room_around(scores: np.ndarray, fronts: np.ndarray) -> np.ndarray:
-    """NSGA-II's crowding distance (Deb et al. 2002)."""
-    room = np.zeros(len(scores))
-    for front in range(fronts.max() + 1):
-        rows = np.flatnonzero(fronts == front)
-        for column in scores[rows].T:
-            order = np.argsort(column, kind="stable")
-            ordered = column[order]
-            room[rows[order[1:-1]]] += (ordered[2:] - ordered[:-2]) / (np.ptp(column) or 1)
-            room[rows[order[[0, -1]]]] = np.inf
-    return room
-
-
-class Pareto(Strategy):
+class Pareto(Breeding):
     """Keeps the robots that no other beats in every objective.
 
     Args:
@@ -52,55 +38,25 @@ class Pareto(Strategy):
         body_mutation_share: float = 0.5,
         **context: Any,
     ) -> None:
+        from evogym_search.strategies.genetic import ParetoSelection
+
         super().__init__(**context)
         check_flag("strategy.age", age)
         check_number("strategy.newcomer_share", newcomer_share, 0, 0.9)
         check_number("strategy.survivor_share", survivor_share, 0, 100)
         check_number("strategy.tournament", tournament, 1, 1000, whole=True)
         check_number("strategy.body_mutation_share", body_mutation_share, 0, 1)
-        self._age, self._tournament, self._body_share = age, tournament, body_mutation_share
-        self._newcomers = int(np.ceil(newcomer_share * self.population)) if age else 0
-        self._survivor_count = max(2, round(survivor_share * self.population))
-        self._survivors: Individuals | None = None  # in the order in which they are preferred
-        self._founded = np.zeros(0, int)  # the generation in which each one's line began
-        self._asked_founded = np.zeros(0, int)
-
-    def ask(self, rng: Generator) -> Candidates:
-        survivors = self._survivors
-        if survivors is None:
-            return self.founding(rng)
-        count = self._room_for_children(self._newcomers + survivors.size * self.cases_change)
-        ranks = tournament_winners(rng, survivors.size, count, self._tournament)
-        groups = [self.children(rng, survivors.take(ranks), self._body_share)]
-        founded = [self._founded[ranks]]
-        if self.cases_change:
-            groups, founded = [*groups, survivors.again()], [*founded, self._founded]
-        if self._newcomers:
-            groups.append(Candidates(self.space.sample(rng, self._newcomers), None, "random"))
-        self._asked_founded = np.concatenate(founded)
-        return join_candidates(*groups)
+        self._algorithm = ParetoSelection(
+            **self._shared_settings(),
+            age=age,
+            newcomer_share=newcomer_share,
+            survivor_share=survivor_share,
+            tournament=tournament,
+            body_share=body_mutation_share,
+        )
 
     def tell(self, scored: Individuals, measures: Evaluation) -> None:
-        founded = np.concatenate(
-            [self._asked_founded, scored.generations[len(self._asked_founded) :]]
-        )
-        pool = scored
-        if not self.cases_change:
-            pool, founded = scored.joined(self._survivors), np.concatenate([founded, self._founded])
-        rows = np.flatnonzero(np.isfinite(pool.fitness))
-        if len(rows) == 0:
-            return
-        scores = np.column_stack([pool.objectives, founded] if self._age else [pool.objectives])
-        fronts = front_numbers(scores[rows])
-        has_trade_offs = pool.objectives.shape[1] > 1
-        merit = _room_around(scores[rows], fronts) if has_trade_offs else pool.fitness[rows]
-        kept = rows[np.lexsort((-merit, fronts))[: self._survivor_count]]
-        if not has_trade_offs:  # youth earns a place, and fitness earns children
-            kept = kept[np.argsort(-pool.fitness[kept], kind="stable")]
-        self._survivors, self._founded = pool.take(kept), founded[kept]
-
-    def members(self) -> Individuals | None:
-        return self._survivors
+        self._select(scored, {"other_losses": -scored.objectives[:, 1:]})
 
     def tables(self) -> dict[str, dict[str, Any]]:
         if self._survivors is None or self._survivors.objectives.shape[1] == 1:
@@ -110,8 +66,14 @@ class Pareto(Strategy):
         return {"front": {"id": front.ids, **scores, "reward": front.reward, "body": front.bodies}}
 
     def save(self) -> dict[str, Any]:
-        return {"survivors": self._survivors, "founded": self._founded}
+        if self._survivors is None:
+            return {}
+        age = int(self._state.generation_counter)
+        return {"survivors": self._survivors, "founded": self._notes["founded"], "age": age}
 
     def load(self, saved: dict[str, Any]) -> None:
-        self._survivors = Individuals.restored(saved.get("survivors"))
-        self._founded = saved["founded"]
+        self._survivors = None
+        if survivors := Individuals.restored(saved.get("survivors")):
+            age = int(saved.get("age", survivors.generations.max() + 1))
+            others = -survivors.objectives[:, 1:]
+            self._take_back(survivors, age, founded=saved["founded"], other_losses=others)

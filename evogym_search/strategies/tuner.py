@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-import evogym_physics as ep
 from evogym_search import genes, trees
 from evogym_search.checks import check_number
 from evogym_search.strategies.algorithms import plain_algorithm
@@ -34,10 +33,8 @@ class Tuner:
         self._algorithm = plain_algorithm(
             algorithm, samples, genes.dimensions(controller), std, key
         )
-        if self._algorithm.is_population_based:
-            raise ep.InputError(
-                f"{key}.algorithm: {algorithm} cannot start from one controller. Try SNES."
-            )
+        self._algorithm.refuse_populations(key)
+        self.evosax_class = self._algorithm.kind
         self.best: Individuals | None = None
         self.rounds = 0
 

@@ -53,6 +53,7 @@ class TwoLevel(Strategy):
             check_number(f"strategy.{name}", count, 1, 10**6, whole=True)
         check_number("strategy.body_mutation_share", body_mutation_share, 0, 1)
         self._tuner = Tuner(self.space.genes["controller"], samples, algorithm, std, "strategy")
+        self.evosax_class = self._tuner.evosax_class
         self._inheritance, self._rounds, self._tournament = inheritance, rounds, tournament
         self._brood_size = max(1, self.population // samples)
         self._survivor_count, self._body_share = survivors, body_mutation_share

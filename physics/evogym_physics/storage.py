@@ -71,13 +71,13 @@ def replacing(path: FilePath) -> Iterator[IO[bytes]]:
         ) from None
 
 
-def write_arrays(path: FilePath, arrays: Mapping[str, Any]) -> None:
+def write_arrays(path: FilePath, arrays: Mapping[str, Any], *, compress: bool = True) -> None:
     """An .npz, with the arrays in this order."""
     entries: dict[str, Any] = {name: np.asarray(value) for name, value in arrays.items()}
     if sum(array.nbytes for array in entries.values()) > MAX_BYTES:
         raise InputError(f"{path} would hold over {MAX_BYTES} bytes. Save less in each file.")
     with replacing(path) as stream:
-        np.savez_compressed(stream, allow_pickle=False, **entries)
+        (np.savez_compressed if compress else np.savez)(stream, allow_pickle=False, **entries)
 
 
 def read_arrays(path: FilePath, remedy: str, most_bytes: int = MAX_BYTES) -> dict[str, np.ndarray]:

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 
 import evogym_physics as ep
 import evogym_search as es
-from run_helpers import rows, summary
+from run_helpers import SMALL, rows, summary
 
 STORED = Path(__file__).with_name("07698f7")
 
@@ -38,6 +39,13 @@ def test_a_run_opens_and_goes_on_as_it_would_have(cli, name):
         for score in "reward", "fitness":  # contact lets another processor's rounding grow
             assert float(row.pop(score)) == pytest.approx(float(then.pop(score)), abs=1e-3)
         assert row == then
+
+
+@pytest.mark.parametrize("name", ["map_elites", "snes"])
+def test_the_command_that_began_a_run_still_finds_it(cli, name):
+    saved = yaml.safe_load((copy_of(f"runs/{name}") / "config.yaml").read_text())
+    words = [f"{key}={saved[key]}" for key in ("generations", "checkpoint_seconds")]
+    assert "has met generations=3" in cli(*SMALL, *words, f"strategy={name}", "run_dir=old").out
 
 
 def test_a_sweep_is_extended_and_reported(cli):

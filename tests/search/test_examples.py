@@ -30,6 +30,12 @@ def test_pyribs_fills_its_archive(example, monkeypatch):
     assert elites[0] < elites[-1]
 
 
+def test_a_users_own_evosax_loop_finds_bodies_that_walk(example):
+    out = example("own_evosax_loop.py", "--population=32", "--generations=12", "--steps=20")
+    medians = list(map(float, re.findall(r"median (\S+),", out)))
+    assert medians[-1] > max(medians[0], 0)
+
+
 def test_the_controller_table_has_a_row_for_each_body(example):
     out = example("controller_table.py", "--bodies=6", "--rounds=1", "--steps=40", "--run-dir=out")
     table = rows("out/controllers.csv")

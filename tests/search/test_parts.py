@@ -21,13 +21,14 @@ from evogym_search.files.inputs import Inputs, Robot
 from evogym_search.run import checkpoints, hosts
 from evogym_search.run.generation import run_generation
 from evogym_search.run.state import SearchState
-from evogym_search.strategies.algorithms import Algorithm, losses_of
+from evogym_search.strategies.algorithms import _REFUSED, Algorithm, losses_of
 from evogym_search.strategies.pareto import front_numbers
 from helpers import PINCHED
 
 pytestmark = pytest.mark.usefixtures("native", "float64")
 
-PRESETS = "muscle", "symmetric", "frame", "opening", "finale", "steering"  # a part, set otherwise
+# A part, set otherwise.
+PRESETS = "muscle", "symmetric", "frame", "opening", "finale", "steering", "many_islands"
 WITH_A_LEARNER = "body_policy", "voxel_policy", "paper_policy", "paper_ga", "cppn_neat"  # learning/
 
 
@@ -69,7 +70,7 @@ def combinations():
         if os.environ.get("EVOGYM_ALL_COMBINATIONS"):
             chosen = pairs
         elif compiles:
-            chosen = [pairs[(5 * index + 1) % len(pairs)]]
+            chosen = [pairs[(5 * index + 2) % len(pairs)]]
         else:  # each with every body and every controller
             chosen = [
                 p for i, p in enumerate(pairs) if (i + i // len(controllers) + index) % 3 == 0
@@ -213,9 +214,15 @@ def test_fronts_are_numbered_by_dominance():
     assert front_numbers(scores).tolist() == [0, 0, 0, 0, 1, 2]
 
 
-def test_evosax_sees_finite_distinct_losses_with_failures_last():
+@pytest.mark.parametrize("floats", [np.float32, np.float64])
+def test_evosax_sees_finite_distinct_losses_with_failures_last(floats):
     fitness = np.array([[2, 2, -np.inf, 5, np.nan], [-np.inf] * 5])
-    losses = losses_of(fitness, np.random.default_rng(0))
+    with jax.enable_x64(floats is np.float64):
+        losses = losses_of(fitness, np.random.default_rng(0)).astype(floats)
+        assert (
+            len(set(losses_of(np.full(4096, 10.6), np.random.default_rng(0)).astype(floats)))
+            == 4096
+        )
     assert np.isfinite(losses).all()
     assert [len(set(row)) for row in losses] == [5, 5]
     assert losses[0, 3] < losses[0, :2].min() < losses[0, :2].max() < losses[0, [2, 4]].min()
@@ -227,7 +234,7 @@ def evosax_names():
     return (
         list(algorithms)
         if os.environ.get("EVOGYM_ALL_COMBINATIONS")
-        else ["PSO", "MA_ES", "SimpleGA"]
+        else ["PSO", "MA_ES", "SimpleGA", "DiffusionEvolution", "iAMaLGaM_Full"]
     )
 
 
@@ -247,17 +254,59 @@ def test_an_evosax_algorithm_improves_or_says_why_it_will_not(name, caplog):
     assert beats_random_search(experiment) != (f"{name} is weak" in caplog.text)
 
 
+def started(algorithm, rng):
+    robots = rng.normal(size=(1, 16, 10))
+    start = (robots, robots[..., 0]) if algorithm.is_population_based else (robots[:, 0],)
+    return algorithm.start(rng, *start)
+
+
 @pytest.mark.parametrize(
-    "advice",
-    [
-        {"algorithm": "SimpleGA", "std": 0.1},
-        {
-            "algorithm": "DiffusionEvolution",
-            "options": {"num_latent_dims": 2, "num_generations": 60},
-        },
-    ],
+    "name", sorted({*evosax_names(), "DifferentialEvolution", "GradientlessDescent"} - {*_REFUSED})
 )
-def test_the_advice_for_a_weak_algorithm_works(advice, caplog):
+def test_every_evosax_algorithm_heeds_std(name):
+    def spread(std):
+        algorithm, rng = Algorithm(name, 16, 10, std), np.random.default_rng(0)
+        return algorithm.ask(rng, started(algorithm, rng))[0].std(axis=1).mean()
+
+    assert spread(1.0) > 1.1 * spread(0.1)
+
+
+def test_diffusion_evolution_moves_on_after_its_schedule():
+    algorithm = Algorithm("DiffusionEvolution", 16, 10, 0.5, {"num_generations": 4})
+    state = started(algorithm, rng := np.random.default_rng(0))
+    for _ in range(9):
+        vectors, asked = algorithm.ask(rng, state)
+        assert abs(vectors - state.population).max() > 0.01
+        state = algorithm.tell(rng, vectors, vectors[..., 0], asked)
+
+
+@pytest.mark.parametrize("body", ["direct", "logits"])
+def test_a_distribution_keeps_trying_bodies_and_so_beats_a_frozen_one(body):
+    def last_of(changes):
+        experiment = experiment_of(body, "oscillator", "snes", 32, body_changes=changes)
+        history = generations(experiment, SearchState(), 60, cheap_objective)
+        return history[2][1], history[-1][1]
+
+    (_, varied), (early, frozen) = last_of(1.5), last_of(0)
+    assert (frozen.bodies == early.bodies[0]).all()
+    assert len(np.unique(varied.bodies, axis=0)) > 16
+    assert np.mean(varied.bodies != PINCHED) < np.mean(frozen.bodies != PINCHED) / 2
+    assert varied.fitness.max() > frozen.fitness.max() + 5
+
+
+def test_cma_maes_thresholds_follow_those_that_pass_them():
+    experiment = experiment_of("direct", "oscillator", "cma_mae", 32, bins=1, learning_rate=0.1)
+    generations(experiment, state := SearchState(), 2, cheap_objective)
+    (floor,) = experiment.strategy.save()["thresholds"]
+    fitness = generations(experiment, state, 1, cheap_objective)[0][1].fitness
+    kept, passed = 0.9 ** (fitness > floor).sum(), fitness[fitness > floor].mean()
+    assert experiment.strategy.save()["thresholds"] == pytest.approx(
+        kept * floor + (1 - kept) * passed
+    )
+
+
+def test_the_advice_for_a_weak_algorithm_works(caplog):
+    advice = {"algorithm": "SimpleGA", "std": 0.1}
     assert beats_random_search(experiment_of("direct", "oscillator", "snes", 32, **advice))
     assert "is weak" not in caplog.text
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from evosax.algorithms.base import EvolutionaryAlgorithm
 
 import evogym_physics as ep
 import evogym_search as es
@@ -52,6 +53,8 @@ def test_a_recipe_builds_keeps_a_given_robot_and_leaves_the_rules_alone(task):
     assert evolving.scorer.task is ep.get_task(task)
     assert evolving.scorer.constants == ep.evogym_physics_constants()
     assert evolving.config.guard
+    assert evolving.space.is_jitted
+    assert issubclass(evolving.strategy.evosax_class, EvolutionaryAlgorithm)
     assert evolving.space.body.grid == ep.get_task(task).grid
     assert evolving.space.body.codes.max() <= ep.V_ACT
     assert not given.space.genes["body"]
@@ -207,16 +210,16 @@ def test_luck_does_not_crowd_out_a_proven_survivor():
         return np.where(bias > 0, 1.0, np.where(is_lucky, 5.0, -5.0))
 
     strategy = search_by(gamble, 30, cases_change=True, islands=1)
-    trials = strategy.save()["records"].trials
+    trials = strategy.save()["records"]["trials"]
     assert strategy.members().genomes["controller"]["bias"][trials.argmax(), 0, 0] > 0
     assert trials.max() > 10
 
 
 def test_it_is_the_worse_islands_that_are_given_up():
     before, after = (search_by(lambda bias: bias, 1, halve_every=n) for n in (2, 1))
-    homes, fitness = before.save()["records"].island, before.members().fitness
+    homes, fitness = before.save()["records"]["island"], before.members().fitness
     means = [fitness[homes == island].mean() for island in range(4)]
-    assert set(after.save()["records"].island) == set(np.argsort(means)[2:])
+    assert set(after.save()["records"]["island"]) == set(np.argsort(means)[2:])
 
 
 def test_a_part_that_lacks_a_method_is_named(cli):
