@@ -20,7 +20,8 @@ _BLOCK = 4096  # rows made at once, which bounds the memory for their draws
 
 
 def key_from(rng: np.random.Generator) -> Array:
-    return jax.random.wrap_key_data(rng.integers(2**32, size=1, dtype=np.uint32), impl=_KIND)
+    seed = jnp.asarray(rng.integers(2**32, size=1, dtype=np.uint32))
+    return jax.random.wrap_key_data(seed, impl=_KIND)
 
 
 class Dice:
