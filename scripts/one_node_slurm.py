@@ -34,6 +34,7 @@ SlurmctldHost=localhost
 CredType=cred/none
 AuthInfo=cred_expire=10  # a requeued job waits for as long
 AccountingStorageType=accounting_storage/slurmdbd
+KillWait=300  # for a cancelled job's final, on a busy machine
 ProctrackType=proctrack/linuxproc
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU

@@ -19,6 +19,7 @@ import submitit
 from submitit.core.utils import UncompletedJobError
 
 from evogym_physics import InputError, thread_count
+from evogym_search.cli.slurm import submitting
 from evogym_search.config import Distributed
 from evogym_search.run.links import open_link
 from run_helpers import COMMAND, SMALL, outcome, summary, wait_for
@@ -114,8 +115,22 @@ def test_a_sweep_waits_for_the_jobs_after_one_that_slurm_ended(cli, monkeypatch,
     monkeypatch.setattr(submitit.Job, "results", mock.Mock(side_effect=UncompletedJobError))
     launcher = "hydra/launcher=submitit_local", "hydra.launcher.cpus_per_task=16"
     result = cli("-m", "seed=0,1", *launcher, "run_dir=sweep")
-    assert (result.code, f"job 7_1 ended as {state}" in result.err) == (code, True)
+    assert (result.code, f"7_1 ended without a result, last known as {state}" in result.err) == (
+        code,
+        True,
+    )
     assert "0 of 2 jobs finished.\n  0 has not started\n  1 has not started" in result.out
+
+
+@pytest.mark.parametrize("gone", [(0, "", ""), (1, "", "error: Invalid job id specified")])
+def test_the_wait_ends_for_a_job_that_left_the_queue_with_no_record(monkeypatch, gone):
+    answers = (0, "7_1 PD", ""), (1, "", "error: Unable to contact slurm controller"), gone
+    squeue = mock.Mock(side_effect=[subprocess.CompletedProcess([], *a) for a in answers])
+    monkeypatch.setattr("evogym_search.cli.slurm.subprocess", mock.Mock(run=squeue))
+    monkeypatch.setattr("evogym_search.cli.slurm.time", mock.Mock())
+    with submitting(mock.Mock(cpus_per_task=None)):
+        submitit.SlurmJob.wait(mock.Mock(done=lambda: False))
+    assert squeue.call_count == 3
 
 
 @pytest.mark.usefixtures("native")
