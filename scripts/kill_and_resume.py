@@ -1,97 +1,125 @@
 """Kills runs at random moments, and checks that each still ends as a run left alone does.
 
-Every second kill waits for a checkpoint to be half written. The strategies take turns, and
-so do `resume` and the first command again.
+    python scripts/kill_and_resume.py [--kills 200] [--kinds default learn thousands afpo ...]
+
+A run is killed several times before it may end, and goes on by `resume` or by its first command. A
+kill comes during the start, some time after a checkpoint, or as one is being written.
+A kind that is not in the table below is a strategy.
 """
 
 import argparse
 import csv
+import multiprocessing
+import os
 import random
-import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
 import evogym_search as es
+from evogym_search import cli
 
-STRATEGIES = (
-    *("ga", "afpo", "nsga2", "map_elites", "two_level", "islands", "random"),
-    *("cma_es", "sep_cma_es", "snes", "open_es", "pgpe"),
-)
-GENERATIONS = 40
-SETTINGS = (
-    *(f"generations={GENERATIONS}", "population=16", "episode_steps=40", "polish.share=0.25"),
-    *("checkpoint_seconds=0.1", "pictures=false"),
-)
+SHARED = "checkpoint_seconds=0.05", "pictures=false", "champion.starts=2", "champion.held_out=2"
+KINDS = {
+    "default": ("generations=50", "episode_steps=40"),
+    "learn": (
+        *("recipe=learn", "generations=16", "episode_steps=40", "population=16", "race.share=0.6"),
+        *("learner.envs=4", "learner.decisions=8", "learner.minibatch=16", "learner.steps=2048"),
+    ),
+    "thousands": ("experiment=thousands", "generations=16", "episode_steps=3"),
+}
+FOR_A_STRATEGY = "generations=200", "population=16", "episode_steps=40", "polish.share=0.25"
+KILLS_OF_A_RUN = 12
 
-
-def _command(*arguments: str) -> subprocess.Popen[bytes]:
-    command = [sys.executable, "-m", "evogym_search", *arguments]
-    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-
-
-def _launch(strategy: str, run: Path) -> subprocess.Popen[bytes]:
-    return _command(*SETTINGS, f"strategy={strategy}", f"run_dir={run}")
+# Each process is forked from one that has done the imports, which saves a third of the time.
+PROCESSES = multiprocessing.get_context("forkserver")
 
 
-def _outcome(run: Path) -> Any:
+def _run_quietly(arguments: list[str]) -> None:
+    for stream in sys.stdout, sys.stderr:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    cli.main(arguments)
+
+
+def _launch(kind: str, run: Path, by_resume: bool = False) -> BaseProcess:
+    first = [*SHARED, *KINDS.get(kind, (*FOR_A_STRATEGY, f"strategy={kind}")), f"run_dir={run}"]
+    arguments = ["resume", str(run)] if by_resume and (run / "config.yaml").exists() else first
+    (process := PROCESSES.Process(target=_run_quietly, args=[arguments])).start()
+    return process
+
+
+def _outcome(kind: str, run: Path) -> Any:
+    """Lets it end. None if it fails."""
+    (process := _launch(kind, run)).join()
+    if process.exitcode:
+        return None
     with (run / "metrics.csv").open(newline="") as stream:
-        metrics = [row | {"seconds": ""} for row in csv.DictReader(stream)]
+        rows = csv.DictReader(stream)
+        metrics = [[value for name, value in row.items() if "seconds" not in name] for row in rows]
+    logs = [path.read_bytes() for path in sorted(run.glob("*.csv")) if path.stem != "metrics"]
     champion = es.load_champion(run)
-    scores = champion.id, champion.reward, champion.held_out, champion.actions.tobytes()
-    return metrics, (run / "individuals.csv").read_bytes(), scores
+    return (
+        metrics,
+        logs,
+        champion.id,
+        champion.reward,
+        champion.held_out,
+        champion.actions.tobytes(),
+    )
 
 
-def _generations(run: Path) -> int:
-    metrics = run / "metrics.csv"
-    return max(0, metrics.read_bytes().count(b"\n") - 1) if metrics.exists() else 0
+def _kill(process: BaseProcess, run: Path, rng: random.Random) -> str | None:
+    """Says when, or None if the run ended first."""
 
+    def written() -> set[tuple[str, int]]:
+        entries = os.scandir(folder) if (folder := run / "checkpoints").exists() else []
+        return {(entry.name, entry.inode()) for entry in entries}
 
-def _kill(process: subprocess.Popen[bytes], run: Path, generation: int, delay: float | None) -> str:
-    """After that generation and the delay, or in the next checkpoint write. Says when."""
+    def wait_for(suffix: str) -> None:
+        before = written()
+        while process.is_alive() and not any(n.endswith(suffix) for n, _ in written() - before):
+            time.sleep(0.0005)
 
-    def is_writing() -> bool:
-        return any((run / "checkpoints").glob(".*.tmp"))
-
-    while process.poll() is None and not (run.exists() and _generations(run) >= generation):
-        time.sleep(0.002)
-    while delay is None and process.poll() is None and not is_writing():
-        time.sleep(0.0002)
-    time.sleep(delay or 0)
+    when = rng.choices(["in the start", "while running", "at a checkpoint write"], [1, 3, 2])[0]
+    if when != "in the start":
+        wait_for(".npz")
+    if when == "at a checkpoint write":
+        wait_for(".tmp")
+    else:
+        process.join(rng.uniform(0, 2 if when == "in the start" else 0.5))
     process.kill()
-    if process.wait() == 0:
-        return "too late"
-    return f"after {_generations(run)} generations" + ", in a checkpoint write" * is_writing()
+    process.join()
+    return when if process.exitcode == -9 else None
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=30)
+    parser.add_argument("--kills", type=int, default=200, help="in all")
+    parser.add_argument("--kinds", nargs="+", default=list(KINDS))
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    rng, expected, identical, kills = random.Random(options.seed), {}, 0, 0
-    with tempfile.TemporaryDirectory() as folder:
-        while kills < options.kills:
-            strategy = STRATEGIES[kills % len(STRATEGIES)]
-            if strategy not in expected:
-                _launch(strategy, Path(folder, strategy)).wait()
-                expected[strategy] = _outcome(Path(folder, strategy))
-            run = Path(tempfile.mkdtemp(dir=folder), "run")
-            delay = None if kills % 2 else rng.uniform(0, 0.05)
-            when = _kill(_launch(strategy, run), run, rng.randint(0, GENERATIONS), delay)
-            if when == "too late":
-                continue
-            by_resume = kills % 4 < 2 and (run / "config.yaml").exists()
-            again = _command("resume", str(run)) if by_resume else _launch(strategy, run)
-            is_same = again.wait() == 0 and _outcome(run) == expected[strategy]
-            kills, identical = kills + 1, identical + is_same
-            print(
-                f"{strategy}, killed {when}: {'identical' if is_same else 'DIFFERENT'}", flush=True
-            )
-    print(f"{identical} of {kills} identical")
-    return int(identical < kills)
+    PROCESSES.set_forkserver_preload(["evogym_search.cli", "optax", "flax.linen", "scipy.stats"])
+    rng, runs, different = random.Random(options.seed), 0, 0
+    for kind in options.kinds:
+        with tempfile.TemporaryDirectory() as folder:
+            expected, kills = _outcome(kind, Path(folder, "alone")), Counter[str]()
+            if expected is None:
+                sys.exit(f"{kind} fails even when it is left alone.")
+            while (left := -(-options.kills // len(options.kinds)) - kills.total()) > 0:
+                run = Path(folder, str(runs := runs + 1))
+                for _ in range(min(left, KILLS_OF_A_RUN)):
+                    process = _launch(kind, run, by_resume=rng.random() < 0.5)
+                    if not (when := _kill(process, run, rng)):
+                        different += process.exitcode != 0
+                        break
+                    kills[when] += 1
+                different += _outcome(kind, run) != expected
+                print(f"{kind}: {dict(kills)}; {different} of {runs} runs differ", flush=True)
+    return int(different > 0)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 _target_: evogym_search.strategies.Evosax
 algorithm: ???
 std: 0.5  # the first spread, where random genomes have 1
-body_changes: 1.5  # the fewest cells, on average, in which a sample differs from the mean; 0 freezes
+# The fewest cells, on average, in which a sample differs from the mean. 0 freezes the body.
+body_changes: auto  # 0.5 for a population of 32, and 2 for 2,048
 options: {}  # for its constructor
 params: {}  # in place of its default parameters

@@ -36,7 +36,7 @@ class CmaMae(MapElites):
         emitters: int = 8,
         algorithm: str = "Sep_CMA_ES",
         std: float = 0.4,
-        body_changes: float | None = 1.5,
+        body_changes: float | str | None = 1.5,
         learning_rate: float = 0.05,
         **archive: Any,
     ) -> None:
@@ -52,7 +52,8 @@ class CmaMae(MapElites):
         samples = max(4, self.population // self._count // 2 * 2)
         self._emitter = plain_algorithm(algorithm, samples, self.space.dimensions, std, "strategy")
         self._emitter.refuse_populations("strategy")
-        self._std, self._margin, self._rate = std, Margin(self.space, body_changes), learning_rate
+        self._margin = Margin(self.space, body_changes, samples)
+        self._std, self._rate = std, learning_rate
         self._emitters: Any = None
         self._origins = np.zeros(self._count, int)  # the id of each emitter's latest best
         self._thresholds = np.zeros(0)

@@ -38,7 +38,7 @@ class Evosax(Strategy):
         *,
         algorithm: str,
         std: float = 0.5,
-        body_changes: float | None = None,
+        body_changes: float | str | None = None,
         options: dict[str, Any] | None = None,
         params: dict[str, Any] | None = None,
         **context: Any,
@@ -55,7 +55,7 @@ class Evosax(Strategy):
         )
         name, self.evosax_class, self._std = self._algorithm.name, self._algorithm.kind, std
         has_mean = not self._algorithm.is_population_based
-        self._margin = Margin(self.space, body_changes if has_mean else None)
+        self._margin = Margin(self.space, body_changes if has_mean else None, self.population)
         if name in _WEAK and not (name == "SimpleGA" and std <= 0.1):
             logging.getLogger("evogym_search").warning("%s is weak here: %s.", name, _WEAK[name])
         self._state: Any = None

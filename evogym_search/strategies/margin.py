@@ -33,10 +33,17 @@ def _logit_columns(space: GenomeSpace) -> list[np.ndarray]:
 
 
 class Margin:
-    """`changes` is the fewest choices of the body, on average, in which a sample should differ from
-    the mean. With 0 the body is frozen, and with None it is left to the algorithm."""
+    """The bound, for a distribution of which so many `samples` are drawn at a time.
 
-    def __init__(self, space: GenomeSpace, changes: float | None) -> None:
+    Args:
+        changes: the fewest of the body's choices, on average, in which a sample differs from the
+            mean. With 0 the body is frozen, and with None it is left to the algorithm. "auto" is
+            0.5 for 32 samples and 2 for 2,048: a few cannot tell what several changes did.
+    """
+
+    def __init__(self, space: GenomeSpace, changes: Any, samples: int) -> None:
+        if changes == "auto":
+            changes = 0.5 * (samples / 32) ** (1 / 3)
         if changes is not None:
             check_number("strategy.body_changes", changes, 0, 10**6)
         self._genes = _logit_columns(space) if changes else []
