@@ -56,6 +56,7 @@ nav:
       - docs/how-to/studio.md
       - docs/how-to/your-robot.md
       - docs/how-to/learning.md
+      - docs/how-to/thousands.md
       - docs/how-to/sweeps.md
       - docs/how-to/gpu.md
       - docs/how-to/platforms.md

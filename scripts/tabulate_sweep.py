@@ -1,4 +1,7 @@
-"""A sweep's held-out rewards as a Markdown table, by task and by the options of one group."""
+"""A sweep's held-out rewards as a Markdown table, by task and by the options of one group.
+
+A cell has the mean over the seeds, and half of its 95% interval by Student's t.
+"""
 
 import argparse
 import json
@@ -7,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import yaml
+from scipy import stats
 
 
 def main() -> None:
@@ -28,7 +32,9 @@ def main() -> None:
     print("|---|" + "--:|" * (len(scores) + 1))
     for row in np.argsort(-shares):
         seeds = (task[names[row]] for task in scores.values())
-        cells = (f"{np.mean(s):.2f} ({min(s):.1f} to {max(s):.1f})" for s in seeds)
+        cells = (
+            f"{np.mean(s):.2f} ± {stats.t.ppf(0.975, len(s) - 1) * stats.sem(s):.2f}" for s in seeds
+        )
         print(f"| `{names[row]}` | {' | '.join(cells)} | {shares[row]:.0%} |")
 
 
