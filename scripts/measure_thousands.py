@@ -68,8 +68,8 @@ def measure(population: int, generations: int, settings: list[str]) -> dict[str,
     loop.run_generation = watched  # type: ignore[assignment]
     with tempfile.TemporaryDirectory() as folder:
         own = {"population": population, "generations": WARMING + generations, "pictures": False}
-        given = OmegaConf.to_container(OmegaConf.from_dotlist(settings))
-        es.search(experiment="thousands", episode_steps=50, run_dir=folder, **own, **given)  # type: ignore[arg-type]
+        given: Any = OmegaConf.to_container(OmegaConf.from_dotlist(settings))
+        es.search(experiment="thousands", run_dir=folder, **own | {"episode_steps": 50} | given)
         with Path(folder, "metrics.csv").open() as stream:
             before, *rows = list(csv.DictReader(stream))[WARMING - 1 :]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10
@@ -97,7 +97,7 @@ def measure(population: int, generations: int, settings: list[str]) -> dict[str,
         "µs, recording, host": each("recording"),
         "µs, evaluation, host": each("physics", inside["physics"]),
         "peak MiB": peak,
-        "estimated MiB for robots": generation_bytes(scorer.config, experiment.space, 1) / 2**20,
+        "estimated MiB for robots": generation_bytes(experiment.strategy, 1) / 2**20,
     }
 
 

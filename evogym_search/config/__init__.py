@@ -100,7 +100,7 @@ class Config:
     population: int = MISSING
     population_per_gpu: int | None = None
     patch_share: float = 0.0
-    jit_breeding: bool = False  # as in a run that lacks the key, which so goes on as it would have
+    jit_breeding: bool = False  # as in a run that lacks the key
     generations: int | None = None
     max_minutes: float | None = None
     max_steps: int | None = None

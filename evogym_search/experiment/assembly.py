@@ -176,7 +176,7 @@ def build_experiment(config: Config, inputs: Inputs) -> Experiment:
         tuner = Tuner(space.genes["controller"], samples, polish.algorithm, polish.std, "polish")
         polisher = Polish(tuner, space=space, population=polish.bodies * samples)
     strategy = _strategy(config, scorer, space)
-    check_memory(config, space, len(scorer.cases(0)))
+    check_memory(strategy, len(scorer.cases(0)))
     return Experiment(
         config, scorer, space, strategy, polisher, render, founders=founders, **learning
     )

@@ -6,6 +6,7 @@ import psutil
 
 import evogym_physics as ep
 from evogym_search.config import Config
+from evogym_search.strategies import CmaMae, Evosax, Strategy
 from evogym_search.strategies.space import GenomeSpace
 
 # Measured by scripts/measure_thousands.py, with some room to spare.
@@ -24,29 +25,28 @@ def _genome_bytes(space: GenomeSpace) -> int:
     return 8 * sum(int(np.prod(gene.shape)) for gene in jax.tree.leaves(space.genes))
 
 
-def generation_bytes(config: Config, space: GenomeSpace, cases: int) -> int:
+def generation_bytes(strategy: Strategy, cases: int) -> int:
     """About the most that the largest generation takes. Its episodes run a few at a time."""
-    robots = config.population * config.strategy.get("first_generation", 1)
-    genome = 8 * space.dimensions if "algorithm" in config.strategy else _genome_bytes(space)
+    space, is_of_vectors = strategy.space, isinstance(strategy, Evosax | CmaMae)
+    genome = 8 * space.dimensions if is_of_vectors else _genome_bytes(space)
     episode = _BYTES_FOR_AN_EPISODE + 8 * int(np.prod(space.body.grid))
-    return int(robots * (_COPIES * genome + _BYTES_FOR_A_ROBOT + cases * episode))
+    return strategy.sizes()[0] * (_COPIES * genome + _BYTES_FOR_A_ROBOT + cases * episode)
 
 
-def check_memory(config: Config, space: GenomeSpace, cases: int) -> None:
-    needed, there = generation_bytes(config, space, cases), psutil.virtual_memory().total
-    if needed > there:
-        others = ", or a smaller strategy.first_generation" * (
-            "first_generation" in config.strategy
-        )
+def check_memory(strategy: Strategy, cases: int) -> None:
+    (largest, kept), population = strategy.sizes(), strategy.population
+    needed, stored = generation_bytes(strategy, cases), kept * _genome_bytes(strategy.space)
+    on_device = (jax.local_devices()[0].memory_stats() or {}).get("bytes_limit", np.inf)
+    needed, room, holder = max(
+        (needed, psutil.virtual_memory().total, "this machine's memory"),
+        (needed, on_device, "the device's memory"),
+        (stored, _SHARE_OF_A_FILE * ep.storage.MAX_BYTES, "a checkpoint"),
+        key=lambda entry: entry[0] / entry[1],
+    )
+    if needed > room:
+        first = f" Its first generation is {largest:,} robots." * (largest >= 2 * population)
         raise ep.InputError(
-            f"population={config.population} needs about {needed / 2**30:,.0f} GiB of memory, and"
-            f" this machine has {there / 2**30:,.0f}. Give a population of at most"
-            f" {max(1, config.population * there // needed)}{others}."
-        )
-    kept = config.strategy.get("survivor_share", 1) * config.population * _genome_bytes(space)
-    if kept > _SHARE_OF_A_FILE * ep.storage.MAX_BYTES:
-        most = int(config.population * _SHARE_OF_A_FILE * ep.storage.MAX_BYTES / kept)
-        raise ep.InputError(
-            f"population={config.population} would put {kept / 2**30:,.1f} GiB into a checkpoint,"
-            f" which is more than one holds. Give a population of at most {most}."
+            f"population={population} needs about {needed / 2**30:,.1f} GiB of {holder}, which"
+            f" holds {room / 2**30:,.1f}.{first} Give a population of at most"
+            f" {max(1, int(population * room / needed))}."
         )

@@ -34,6 +34,13 @@ class Generation(NamedTuple):
     phase: str  # search, polish or race
     lesson: Lesson | None
 
+    @property
+    def was_told(self) -> bool:
+        """Not if the time ran out in it, unless it is the first: the strategy needs a start."""
+        return (
+            self.scored.size == trees.length(self.asked.genomes) or not self.scored.generations[0]
+        )
+
 
 def run_generation(
     experiment: Experiment,
@@ -71,17 +78,18 @@ def run_generation(
     lap("physics")
 
     scored = state.numbered(asked.genomes | {"controller": params}, measures)
-    told = scored if phase == "race" else _without_learning(scored, space)
-    strategy.tell(*jax.tree.map(np.copy, (told, measures)))  # which it may then alter
+    generation = Generation(asked, *trees.take((scored, measures), played), phase, lesson)
+    if generation.was_told:
+        told = scored if phase == "race" else _without_learning(scored, space)
+        strategy.tell(*jax.tree.map(np.copy, (told, measures)))  # which it may then alter
     lap("strategy")
 
-    generation = Generation(asked, *trees.take((scored, measures), played), phase, lesson)
     _record(experiment, state, strategy.members(), generation)
     return generation
 
 
 def _for_all(bodies: np.ndarray, measures: Evaluation) -> Evaluation:
-    """Those for whom the time ran out are told as failures, and are then forgotten."""
+    """Those for whom the time ran out count as failures."""
     fitness = trees.padded(measures.fitness, len(bodies), -np.inf)
     return trees.padded(measures, len(bodies))._replace(bodies=bodies, fitness=fitness)
 

@@ -47,12 +47,11 @@ def with_its_first_defaults(config: Config, settings_file: str) -> Config:
     saved = load_settings(path)
     if config.precision == "auto" and saved.get("precision") == "float32":  # once a GPU's default
         config = replace(config, precision="float32")
-    return config if "jit_breeding" in saved else as_first_released(config)
-
-
-def as_first_released(config: Config) -> Config:
-    """With the strategies as they were before a run's settings had `jit_breeding`."""
-    strategy = {key: value for key, value in config.strategy.items() if key != "body_changes"}
+    if "jit_breeding" in saved:
+        return config
+    strategy = dict(config.strategy)  # these two defaults came with that key
+    if strategy.get("body_changes") == "auto":
+        del strategy["body_changes"]
     if strategy.get("qd_floor", 0) is None:
         strategy["qd_floor"] = 0.0
     return replace(config, jit_breeding=False, strategy=strategy)

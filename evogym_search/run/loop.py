@@ -76,6 +76,9 @@ def search(
             if reason or is_due:
                 # So that no checkpoint is ever ahead of them.
                 logs.sync(strategy.tables() if is_in_use else {})
-                save_checkpoint(folder, experiment, state)
+                if ended.was_told:
+                    save_checkpoint(folder, experiment, state)
+                else:
+                    supervisor.save_untold()
                 saved_at = state.seconds
     return reason

@@ -59,11 +59,16 @@ class Supervisor:
             raise GenerationInterruptedError
         return True
 
+    def save_untold(self) -> None:
+        """The run as it is now, with the strategy as it was before it was asked."""
+        now = self._before | {"state": dict(vars(self._state))}
+        save_lesson(self._folder, self._experiment, now, 0.0)
+
     def plays_on(self) -> bool:
         """Whether time is left for more episodes. After a stop, the generation starts anew."""
-        if self._has_learned:  # what has been trained is always scored
+        if self._has_learned or not self._before:  # what has been trained is always scored
             return True
-        if self._before and self._must_stop():
+        if self._must_stop():
             self._logs.sync({})
             save_lesson(self._folder, self._experiment, self._before, 0.0)
             raise GenerationInterruptedError

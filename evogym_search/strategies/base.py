@@ -69,6 +69,10 @@ class Strategy:
         """CSV files for the run folder, as {name: {column: values}}."""
         return {}
 
+    def sizes(self) -> tuple[int, int]:
+        """The most robots in a generation, and in a checkpoint, for the estimate of memory."""
+        return self.population, self.population
+
     def founding(self, rng: Generator, times: int = 1) -> Candidates:
         operator = "random" if self.space.founders is None else "founder"
         return Candidates(self.space.first_generation(rng, times * self.population), None, operator)

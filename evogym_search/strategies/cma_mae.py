@@ -22,7 +22,7 @@ class CmaMae(MapElites):
     """Each cell has a threshold, which creeps towards the fitness of those that pass it.
 
     An emitter ranks its samples by how far they pass, and starts over from an elite when none does.
-    The archive is that of MAP-Elites, and so are the other settings.
+    The archive is that of MAP-Elites, and so are `descriptors`, `bins` and `qd_floor`.
 
     Args:
         emitters: fewer if the population has less than 16 robots for each.
@@ -41,6 +41,8 @@ class CmaMae(MapElites):
         **archive: Any,
     ) -> None:
         super().__init__(**archive)
+        if unused := {"tournament", "body_mutation_share"} & set(archive):
+            raise ep.InputError(f"cma_mae breeds no children. Leave strategy.{min(unused)} out.")
         check_number("strategy.emitters", emitters, 1, whole=True)
         check_number("strategy.learning_rate", learning_rate, 0, 1)
         if self._cells > _MOST_CELLS:
@@ -55,12 +57,9 @@ class CmaMae(MapElites):
         self._margin = Margin(self.space, body_changes, samples)
         self._std, self._rate = std, learning_rate
         self._emitters: Any = None
+        self.evosax_class = self._emitter.kind
         self._origins = np.zeros(self._count, int)  # the id of each emitter's latest best
         self._thresholds = np.zeros(0)
-
-    @property
-    def evosax_class(self) -> type:  # type: ignore[override]
-        return self._emitter.kind
 
     def ask(self, rng: Generator) -> Candidates:
         self._rng = rng

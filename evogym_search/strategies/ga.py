@@ -43,8 +43,8 @@ class GeneticAlgorithm(Breeding):
         check_number("strategy.survivor_share", survivor_share, 0, 100)
         check_number("strategy.tournament", tournament, 1, 1000, whole=True)
         check_number("strategy.body_mutation_share", body_mutation_share, 0, 1)
-        self._algorithm = MuPlusLambda(
-            **self._shared_settings(),
+        self._set_algorithm(
+            MuPlusLambda,
             survivor_share=survivor_share,
             tournament=tournament,
             body_share=body_mutation_share,

@@ -3,12 +3,11 @@
 from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 
 from evogym_search.checks import check_number
 from evogym_search.evaluation import Evaluation
 from evogym_search.strategies.breeding import Breeding
-from evogym_search.strategies.individuals import Candidates, Individuals
+from evogym_search.strategies.individuals import Individuals
 
 _LEAST_ROBOTS = 16  # of a generation, for each island
 
@@ -54,8 +53,8 @@ class Islands(Breeding):
         check_number("strategy.late_share", late_share, 0, 1)
         check_number("strategy.first_generation", first_generation, 1, 1000, whole=True)
         self._first_generation = first_generation
-        self._algorithm = RacingIslands(
-            **self._shared_settings(),
+        self._set_algorithm(
+            RacingIslands,
             islands=max(1, min(islands, self.population // _LEAST_ROBOTS)),
             halve_every=halve_every,
             survivor_share=survivor_share,
@@ -63,9 +62,6 @@ class Islands(Breeding):
             crossover_share=crossover_share,
             late_share=late_share,
         )
-
-    def ask(self, rng: Generator) -> Candidates:
-        return super().ask(rng) if self._survivors else self.founding(rng, self._first_generation)
 
     def tell(self, scored: Individuals, measures: Evaluation) -> None:
         steps = measures.steps // max(len(measures.cases), 1)

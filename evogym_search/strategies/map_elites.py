@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -54,13 +54,9 @@ class MapElites(Breeding):
             raise ep.InputError("strategy.descriptors names one twice. Give each once.")
         self._cells, self._floor = math.prod(axis.bins for axis in self._axes), qd_floor
         self._values = np.zeros((0, len(self._axes)))  # of each elite's descriptors
-        self._algorithm: EliteArchive = EliteArchive(
-            space=self.space,
-            population=self.population,
-            tournament=tournament,
-            body_share=body_mutation_share,
-            room=min(self._cells, _FIRST_ROOM),
-        )
+        settings: dict[str, Any] = {"tournament": tournament, "body_share": body_mutation_share}
+        self._set_room = partial(self._set_algorithm, EliteArchive, rescores=False, **settings)
+        self._set_room(room=min(self._cells, _FIRST_ROOM))
 
     def tell(self, scored: Individuals, measures: Evaluation) -> None:
         self._add(scored, self._described(measures))
@@ -69,7 +65,7 @@ class MapElites(Breeding):
         return np.column_stack([axis.values(measures) for axis in self._axes])
 
     def _add(self, scored: Individuals, values: np.ndarray) -> None:
-        if self._algorithm.room < min(self._cells, len(self._values) + scored.size):
+        if self._algorithm.places < min(self._cells, len(self._values) + scored.size):
             self._make_room(self._survivors, scored.size)
         objectives = np.where(np.isfinite(values).all(axis=1)[:, None], scored.objectives, -np.inf)
         rows = self._select(scored._replace(objectives=objectives), {"bins": self._bins(values)})
@@ -80,8 +76,8 @@ class MapElites(Breeding):
 
     def _make_room(self, elites: Individuals | None, newcomers: int) -> None:
         """For twice as many as there can be, since each size is compiled."""
-        room = max(self._algorithm.room, 2 * (len(self._values) + newcomers))
-        self._algorithm = replace(self._algorithm, room=min(self._cells, room))
+        room = max(self._algorithm.places, 2 * (len(self._values) + newcomers))
+        self._set_room(room=min(self._cells, room))
         self._take_back(elites, bins=self._bins(self._values))
 
     def _bins(self, values: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from evogym_search.bodies import LogitBody
+from evogym_search.bodies import CppnBody, LogitBody
 from evogym_search.checks import check_number
 from evogym_search.genes import Choice, dimensions
 from evogym_search.strategies.space import GenomeSpace
@@ -25,7 +25,7 @@ def _logit_columns(space: GenomeSpace) -> list[np.ndarray]:
     for gene in space.genes["body"].values():
         columns = start + np.arange(gene.dimensions)
         start += gene.dimensions
-        if isinstance(gene, Choice):
+        if isinstance(gene, Choice) and not isinstance(space.body, CppnBody):  # which are not cells
             found.append(columns.reshape(-1, len(gene.odds))[:, np.array(gene.odds) > 0])
         elif isinstance(space.body, LogitBody):
             found.append(columns.reshape(-1, gene.shape[-1]))

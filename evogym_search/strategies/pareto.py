@@ -46,8 +46,8 @@ class Pareto(Breeding):
         check_number("strategy.survivor_share", survivor_share, 0, 100)
         check_number("strategy.tournament", tournament, 1, 1000, whole=True)
         check_number("strategy.body_mutation_share", body_mutation_share, 0, 1)
-        self._algorithm = ParetoSelection(
-            **self._shared_settings(),
+        self._set_algorithm(
+            ParetoSelection,
             age=age,
             newcomer_share=newcomer_share,
             survivor_share=survivor_share,

@@ -96,9 +96,9 @@ def test_nsga2_keeps_the_ends_of_a_front_and_then_the_least_crowded():
     assert (rows.tolist(), stays.all()) == ([1, 3, 0, 6], True)
 
 
-def told(strategy, rng, generation):
+def told(strategy, rng, generation, offset=-9):
     genomes = strategy.ask(rng).genomes
-    bodies, fitness = SPACE.decode(genomes), genomes["controller"]["frequency"] - 9
+    bodies, fitness = SPACE.decode(genomes), genomes["controller"]["frequency"] + offset
     ids, ones = 16 * generation + np.arange(16), np.ones(16)
     measures = es.Evaluation(fitness, fitness, *[ones] * 8, bodies)
     strategy.tell(es.Individuals(ids, ones, genomes, bodies, fitness[:, None], fitness), measures)
@@ -122,11 +122,28 @@ def test_an_archive_that_grows_is_as_one_that_had_the_room(monkeypatch):
 def test_a_subclass_that_makes_its_own_children_is_obeyed():
     class Cloning(GeneticAlgorithm):
         def children(self, rng, parents, body_share):
-            return es.Candidates(parents.genomes, parents.ids, "controller")
+            twins = parents.joined(parents)
+            return es.Candidates(twins.genomes, [[id_, 0] for id_ in twins.ids], "clone")
 
     strategy = told(Cloning(space=SPACE, population=16), rng := np.random.default_rng(0), 0)
     parents = strategy.members().genomes["controller"]["phase"]
-    assert np.isin(strategy.ask(rng).genomes["controller"]["phase"], parents).all()
+    asked = strategy.ask(rng)
+    assert np.isin(asked.genomes["controller"]["phase"], parents).all()
+    assert (asked.operators, np.shape(asked.parents)) == (["clone"] * 32, (32, 2))
+
+
+def test_a_subclass_that_asks_for_few_robots_is_told_of_them():
+    strategy = GeneticAlgorithm(space=SPACE, population=16, survivor_share=2, cases_change=True)
+    told(strategy, rng := np.random.default_rng(0), 0)
+    strategy.ask = strategy.founding
+    assert sorted(told(strategy, rng, 1).members().ids) == list(range(16, 32))
+
+
+def test_selection_is_exact_where_jax_is_in_float32():
+    with jax.enable_x64(False):
+        strategy = GeneticAlgorithm(space=SPACE, population=16)
+        survivors = told(strategy, np.random.default_rng(0), 0, 1e9).members()
+    assert (np.diff(survivors.fitness) < 0).all()
 
 
 def test_only_built_in_variation_is_jitted_and_only_equal_spaces_share_compilations():

@@ -6,6 +6,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 import jax
+import numpy as np
 import pytest
 from evosax.algorithms.base import EvolutionaryAlgorithm
 
@@ -13,6 +14,8 @@ from evogym_search import evaluation
 from evogym_search.config import parse_config
 from evogym_search.config.composing import compose
 from evogym_search.experiment.sizing import fit_to_gpus
+from evogym_search.files.checkpoints import newest_first
+from evogym_search.files.npz import read_tree
 from evogym_search.run import supervisor
 from run_helpers import SMALL, TIMES, outcome, rows, summary
 
@@ -61,6 +64,20 @@ def test_a_time_budget_ends_a_long_generation_and_the_run_goes_on(cli):
     robots = rows("run/individuals.csv")
     assert [int(row["id"]) for row in robots] == list(range(11))
     assert {row["parents"] for row in robots[3:]} <= set("012")
+
+
+@pytest.mark.parametrize("words", [["recipe=stride"], ["polish.share=0.9", "polish.bodies=2"]])
+@pytest.mark.usefixtures("slices_of_three")
+def test_a_strategy_hears_nothing_of_a_later_generation_that_is_cut(cli, monkeypatch, words):
+    assert cli(*words, *SMALL, "generations=1", "run_dir=run").code == 0
+    with monkeypatch.context() as patch:
+        patch.setattr(supervisor.Supervisor, "plays_on", lambda self: False)
+        assert cli("resume", "run", "generations=2").code == 0
+    after, before = (read_tree(path, 1) for path in newest_first(Path("run")))
+    assert after["state"]["individuals"] == before["state"]["individuals"] + 3
+    for part in "strategy", "polish":
+        np.testing.assert_equal(after.get(part), before.get(part))
+    assert cli("resume", "run", "generations=3").code == 0
 
 
 @pytest.mark.parametrize("generation", [0, 2])

@@ -109,11 +109,11 @@ class Genetic(evosax.PopulationBasedAlgorithm):
 
     def _bred(self, parents: Parents, vary: Vary, rng: Rng, rows: Any) -> Brood:
         """These rows of the children."""
-        xp, count = numpy_for(rng), len(rows)
-        places = tournament_winners(rng, parents.size, count, self.tournament)
+        places = tournament_winners(rng, parents.size, len(rows), self.tournament)
         genomes, has_new_body = vary(rng, places, trees.take(parents.genomes, places))
+        xp, places = numpy_for(rng), trees.padded(places, len(has_new_body), -1)
         operators = xp.where(has_new_body, Operator.BODY, Operator.CONTROLLER)
-        return Brood(genomes, xp.column_stack([places, xp.full(count, -1)]), operators)
+        return Brood(genomes, xp.column_stack([places, xp.full_like(places, -1)]), operators)
 
     def breed(self, rng: Rng, parents: Parents, vary: Vary) -> Brood:
         """What `ask` compiles. With a NumPy generator it runs in NumPy."""

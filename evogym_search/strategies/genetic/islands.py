@@ -46,10 +46,11 @@ class RacingIslands(Genetic):
         starts = xp.searchsorted(homes[by_island], xp.arange(self.islands + 1))
         sizes = xp.diff(starts)
         home = xp.argsort(sizes == 0, stable=True)[rows % xp.count_nonzero(sizes)]
-        winners = (
-            tournament_winners(rng, sizes[home, None], len(rows), self.tournament) for _ in range(2)
-        )
-        return [by_island[starts[home] + winner] for winner in winners]
+        # Island by island, which is the order of draws that stored runs go on in.
+        order = xp.argsort(xp.tile(home, 2), stable=True)
+        home = xp.tile(home, 2)[order]
+        winners = tournament_winners(rng, sizes[home, None], len(home), self.tournament)
+        return list(by_island[starts[home] + winners][xp.argsort(order)].reshape(2, -1))
 
     def _bred(self, parents: Parents, vary: Vary, rng: Rng, rows: Any) -> Brood:
         xp, (places, mates) = numpy_for(rng), self._couples(rng, parents, rows)
