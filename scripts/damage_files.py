@@ -25,7 +25,12 @@ from evogym_search import cli
 _SMALL = "population=8 episode_steps=40 checkpoint_seconds=0 champion.starts=2 champion.held_out=3"
 _PLAIN = f"{_SMALL} pictures=false"
 _LESSONS = "learner.envs=4 learner.decisions=8 learner.minibatch=16 learner.steps=512"
-_OBJECTIVES = "import jax\ndef both(m):\n    return jax.numpy.stack([m.reward, -m.reward], -1)\n"
+_OBJECTIVES = """
+import jax, numpy
+WEIGHTS = numpy.loadtxt("weights.txt")
+def both(measures):
+    return jax.numpy.multiply(measures.reward[..., None], WEIGHTS)
+"""
 
 # The end of the slice that is left. The last two are for text, which has no checksum.
 DAMAGES: dict[str, Callable[[int], int] | None] = {
@@ -35,7 +40,9 @@ DAMAGES: dict[str, Callable[[int], int] | None] = {
     "cut to 22 bytes": lambda size: 22,
     "cut by 3 bytes": lambda size: size - 3,
 }
+_KEPT = "kept_controllers"
 _TEXT = ".csv", ".yaml", ".json"
+_NO_RESULTS = {"checkpoints", _KEPT, "multirun.yaml", "inputs.npz"}  # of `resume`
 
 # Each reads the folder "run", and writes there or into "out".
 COMMANDS = {
@@ -66,7 +73,7 @@ KINDS = {
     ),
     "front": Kind(
         f"{_PLAIN} generations=2 strategy=nsga2 fitness=objectives.py:both",
-        ("front.csv",),
+        ("front.csv", "user_files.json"),
         ("resume", "go on", "report", "figures"),
     ),
     "learning": Kind(
@@ -138,9 +145,7 @@ def _outcome(command: str, damaged: str = "", damage: str = "") -> Outcome:
         path.write_bytes((data := path.read_bytes())[: end(len(data))]) if end else path.unlink()
     code, out, err = _call(COMMANDS[command])
     home = Path("run" if COMMANDS[command].startswith("resume") else "out")
-    # The newest checkpoint and the copied inputs show in the results that come from them.
-    unseen = {"checkpoints", "kept_controllers", "multirun.yaml", "inputs.npz"}
-    files = [path for path in home.rglob("[!.]*.*") if not unseen & set(path.parts)]
+    files = [path for path in home.rglob("[!.]*.*") if not _NO_RESULTS & set(path.parts)]
     result = {path: _content(path) for path in files}, "--json" in COMMANDS[command] and out
     return Outcome(code, result, err.splitlines())
 
@@ -150,9 +155,11 @@ def _verdict(found: Outcome, whole: Outcome, damaged: str) -> str:
         return "TRACEBACK"
     if found[:2] == whole[:2]:
         return "whole"
-    path = Path(damaged)
-    names = [path.name, *(f"run/{folder}" for folder in path.parts[:1] if folder.isalpha())]
-    names += [folder for folder in path.parts[:1] if folder == "kept_controllers"]
+    path = Path(damaged)  # one of many like it may be named by its folder
+    names = (
+        path.name,
+        {"controllers": "run/controllers", _KEPT: _KEPT}.get(path.parent.name, damaged),
+    )
     complaints = "\n".join(set(found.complaints) - set(whole.complaints)).replace("\\", "/")
     return "named" if any(name in complaints for name in names) else "SILENT"
 
@@ -161,6 +168,7 @@ def make(kind: str) -> list[str]:
     """Makes the folder "whole" here, and lists the files to damage."""
     np.save("bodies.npy", 3 + np.random.default_rng(0).integers(2, size=(4, 5, 5)))
     Path("objectives.py").write_text(_OBJECTIVES)
+    Path("weights.txt").write_text("1 -1")
     code, _, err = _call(f"{KINDS[kind].making} run_dir=run")
     assert code == 0, err
     whole = Path("run").rename("whole")

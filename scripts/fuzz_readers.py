@@ -25,12 +25,14 @@ import numpy as np
 
 import evogym_physics as ep
 import evogym_search as es
+from evogym_search.config import Config
 from evogym_search.files import batches, elites, folder, individuals, learning, losses, metrics
 from evogym_search.files.inputs import saved_sources
 from evogym_search.files.log_index import index_log
 from evogym_search.files.policies import read_sb3
 from evogym_search.files.rewinding import rewind_logs
 from evogym_search.files.sweep import read_record
+from evogym_search.files.user_files import UserFiles
 from evogym_search.report.runs import read_run
 from evogym_search.studio.opening import open_file
 
@@ -56,11 +58,12 @@ _TOKENS = (
     ),
 )
 _MADE = {
-    "front.csv": "id,objective_0,objective_1,reward,body\n1,0.5,2,1,|33|\n2,1.5,1,1,|34|\n",
-    "learning.csv": "id,generation,policy_steps,return,body\n0,0,8,1.5,|33|\n0,0,16,2,|33|\n",
-    "bodies.json": "[[[3, 4], [1, 0]], [[3], [1]]]",
-    "bodies.txt": "3 3 3\n4 0 4\n\n3 1 3\n4 0 4\n",
-    "flat.csv": "3,3,3,3,3,3,4,0,4,3,3,3\n3,1,3,3,3,3,4,0,4,3,3,3\n",
+    "run/user_files.json": '{"format_version": 1, "sha256": {"a.txt": "0"}}',
+    "run/front.csv": "id,objective_0,objective_1,reward,body\n1,0.5,2,1,|33|\n2,1.5,1,1,|34|\n",
+    "run/learning.csv": "id,generation,policy_steps,return,body\n0,0,8,1.5,|33|\n0,0,16,2,|33|\n",
+    "bodies/many.json": "[[[3, 4], [1, 0]], [[3], [1]]]",
+    "bodies/many.txt": "3 3 3\n4 0 4\n\n3 1 3\n4 0 4\n",
+    "bodies/flat.csv": "3,3,3,3,3,3,4,0,4,3,3,3\n3,1,3,3,3,3,4,0,4,3,3,3\n",
 }
 
 
@@ -92,6 +95,7 @@ READERS: dict[str, tuple[Callable[[Path], Any], ...]] = {
     "run/learning.csv": (learning.read_curves, _REWIND),
     "run/summary.json": (_REPORT,),
     "run/config.yaml": (folder.load_settings, _REPORT),
+    "run/user_files.json": (_in_folder(UserFiles, Config(code_sha256={__file__: ""})),),
     "started/inputs.npz": (_in_folder(saved_sources),),
     "sweep.json": (_in_folder(read_record),),
     "training/controllers/*0.npz": (
@@ -111,7 +115,7 @@ def make_samples(home: Path) -> None:
     for name in "trajectory.npz", "sweep/sweep.json":
         shutil.copy(released / name, home)
     for name, text in _MADE.items():
-        (home / ("run" if text.startswith("id,") else "bodies") / name).write_text(text)
+        (home / name).write_text(text)
     np.savez_compressed(home / "bodies/stack.npz", np.load(released / "bodies.npy"))
     layers = {"mlp_extractor.policy_net.0": (4, 6), "action_net": (2, 4)}
     weights = {f"{name}.weight": np.ones(shape) for name, shape in layers.items()}

@@ -76,11 +76,12 @@ def _carry_on(experiment: Experiment, inputs: Inputs, folder: Path, caller: Call
     state.leaders = confirmed(experiment.scorer, state.leaders)  # `resume` may add a target
     (folder / names.ERROR).unlink(missing_ok=True)
     is_current = is_finished(summary) and summary.get("generations") == state.generations
-    if is_current and state.leaders and not has_whole_results(folder, config.pictures):
-        caller.say(f"Some of the results in {folder} are cut or missing: writing them again.")
-    elif is_current and (reason := budget_met(config, state)):
+    if is_current and (reason := budget_met(config, state)):
         saved = load_settings(folder / names.CONFIG)
-        if all(saved.get(key) == asdict(config)[key] for key in ("champion", "pictures", "render")):
+        is_same = all(saved.get(k) == asdict(config)[k] for k in ("champion", "pictures", "render"))
+        if is_same and state.leaders and not has_whole_results(folder, config.pictures):
+            caller.say(f"Some files in {folder} are cut or missing: restoring what can be.")
+        elif is_same:
             met = f"{reason}={getattr(config, reason)}" if reason in BUDGETS else "all it can"
             caller.say(f"{folder} has met {met}: raise a budget to go on.")
             return Run(folder, load_champion(folder) if state.leaders else None, summary)
