@@ -1,7 +1,6 @@
 """evogym-search render"""
 
 import sys
-import zipfile
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
@@ -10,21 +9,11 @@ import evogym_physics as ep
 from evogym_search.cli.champions import add_individual
 from evogym_search.config.composing import parse_overrides
 from evogym_search.config.simulator import render_config
-from evogym_search.files.champion import load_champion
+from evogym_search.files.champion import is_champion, load_champion
 from evogym_search.files.individuals import find_individual, not_kept
 from evogym_search.run import rescoring
 
 _SUFFIXES = ".gif", ".webp", ".mp4", ".png", ".svg", ".pdf"
-
-
-def _is_champion(path: Path) -> bool:
-    if not zipfile.is_zipfile(path):
-        return path.is_dir()
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return {"actions.npy", "format_version.npy"} <= set(archive.namelist())
-    except zipfile.BadZipFile:
-        return False
 
 
 def _load_world(path: Path) -> ep.EvoWorld:
@@ -86,7 +75,7 @@ def render(arguments: list[str]) -> int:
     render_config(settings)  # refuses a bad one before anything is simulated
 
     individual = None if given.individual is None else find_individual(source, given.individual)
-    moves = bool(individual.params) if individual else _is_champion(source)
+    moves = bool(individual.params) if individual else source.is_dir() or is_champion(source)
     stem = source.resolve().name if source.is_dir() else source.stem
     stem += f"_{individual.id}" if individual else ""
     suffix = ".gif" if moves and not settings.get("filmstrip") else ".png"

@@ -1,6 +1,8 @@
 """champion.npz: the best robot of a run, with all that is needed to replay it."""
 
 import json
+import zipfile
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
@@ -115,6 +117,16 @@ def _field(name: str, kind: Any, arrays: dict[str, Any], source: str) -> Any:
     if name in _AS_JSON:
         return dict(json.loads(array.item()))
     return array if kind is np.ndarray else kind(array.item())
+
+
+def is_champion(path: Path) -> bool:
+    """By the names of its arrays."""
+    with (
+        suppress(zipfile.BadZipFile, OSError, RuntimeError, ValueError),
+        zipfile.ZipFile(path) as zipped,
+    ):
+        return {"actions.npy", "format_version.npy"} <= set(zipped.namelist())
+    return False
 
 
 def load_champion(path: str | Path) -> Champion:

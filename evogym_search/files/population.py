@@ -56,8 +56,12 @@ class Population(NamedTuple):
             settings = given.pop("controller")
             if {len(leaf) for leaf in trees.flatten(given).values()} != {len(tree["bodies"])}:
                 raise ValueError
+            labels, fitness = given["names"], given["fitness"]
+            is_scored = fitness is None or (fitness.ndim == 1 and fitness.dtype.kind in "iuf")
+            if np.ndim(labels) > 1 or not is_scored:
+                raise ValueError
             controller = None if settings is None else dict(json.loads(str(settings)))
-        except (KeyError, TypeError, ValueError):
+        except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
             raise ep.InputError(
                 f"{source} is not a usable population. Give a run's {names.POPULATION}."
             ) from None

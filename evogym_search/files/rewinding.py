@@ -35,7 +35,7 @@ def _fields(line: bytes) -> list[str]:
 
 def _generation(line: bytes, header: list[str]) -> int | None:
     row = _fields(line)
-    cell = row[header.index("generation")] if len(row) == len(header) else ""
+    cell = row[header.index("generation")].strip() if len(row) == len(header) else ""
     return int(cell) if cell.isdecimal() and len(cell) < 19 else None
 
 
@@ -63,7 +63,10 @@ def _keep_generations(path: Path, generations: int, written: int) -> Counter[int
         path.unlink()
         return Counter()
     if "generation" not in header:
-        raise ep.InputError(f"the columns of {path} were changed. {_REMEDY}")
+        raise ep.InputError(
+            f"the columns of {path} were changed, so no row can be added. Save it with commas,"
+            " under its first header, or move it away."
+        )
     kept = _survey(path, header, generations)
     if kept.odd_line and kept.rows.total() < written:  # and so it is not what a crash left
         raise ep.InputError(f"{path}, line {kept.odd_line} is not as the run wrote it. {_REMEDY}")

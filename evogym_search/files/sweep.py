@@ -30,7 +30,7 @@ def read_record(folder: Path) -> dict[str, Any]:
             return record
     except ep.InputError:
         raise
-    except (KeyError, TypeError, ValueError):
+    except (KeyError, RecursionError, TypeError, ValueError):
         pass
     raise ep.InputError(f"{path} is damaged. Restore it, or resume the runs one by one.")
 

@@ -1,6 +1,7 @@
 """user_files.json: a digest of each file that the user's code has read, so that an edit shows."""
 
 import json
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import ParamSpec, TypeVar
@@ -16,6 +17,10 @@ _REMEDY = "Restore it, or resume with code_sha256=null to go on unchecked."
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
+
+
+def _is_file(path: str) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113  Path's raises for a name that is too long
 
 
 def _read_digests(path: Path) -> dict[str, str]:
@@ -54,7 +59,7 @@ class UserFiles:
         """One that the code now reads from another folder is known by its name."""
         others = self._read - self._digests.keys() if path not in self._read else ()
         places = [other for other in others if Path(other).name == Path(path).name]
-        places = places or [path] * Path(path).is_file()
+        places = places or [path] * _is_file(path)
         if places and self._digests[path] not in map(file_digest, places):
             raise ep.InputError(
                 f"{places[0]}, which your code reads, has changed since the run began, so old and"
@@ -68,7 +73,7 @@ class UserFiles:
         if not (new or written):
             return
         for path in self._digests:
-            if not Path(path).is_file():
+            if not _is_file(path):
                 self._check(path)
         kept = {path: digest for path, digest in self._digests.items() if path not in written}
         self._digests = kept | {path: file_digest(path) for path in sorted(new)}

@@ -1,6 +1,5 @@
 """Drawings made from tasks, files and runs."""
 
-import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from evogym_physics.tasks.scenes import load_scene
 from evogym_search.config import Config, parse_config
 from evogym_search.experiment.tasks import REWARDS, build_task
 from evogym_search.files import names
-from evogym_search.files.champion import Champion, load_champion
+from evogym_search.files.champion import Champion, is_champion, load_champion
 from evogym_search.files.inputs import Robot, saved_inputs
 from evogym_search.files.population import load_population
 from evogym_search.studio.drawing import ROBOT, USUAL_TASK, Cell, Drawing, robot_at, shape_message
@@ -21,7 +20,6 @@ from evogym_search.studio.world_files import read_world
 from evogym_search.text import body_text
 
 _MOST_BODIES = 500  # of a file with many, to choose from
-_CHAMPION_ARRAYS = {"actions.npy", "format_version.npy"}
 
 
 def task_drawing(task_id: str) -> Drawing:
@@ -68,12 +66,6 @@ def open_from_run(run: Path, body: np.ndarray) -> Message:
     return {"drawing": drawing.as_message()}
 
 
-def _is_champion(path: Path) -> bool:
-    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        return set(archive.namelist()) >= _CHAMPION_ARRAYS
-    return False
-
-
 def _is_world(path: Path) -> bool:
     start = ep.storage.read_start(path, 2**20).replace(b"\0", b"")  # which lets this see UTF-16
     return b'"objects"' in start and (b'"indices"' in start or b'"grid_width"' in start)
@@ -83,7 +75,7 @@ def open_file(path: Path) -> Message:
     """A `drawing`, a `robot` to put into the present one, or `bodies` to choose from."""
     if _is_world(path):
         return {"drawing": read_world(path).as_message()}
-    if _is_champion(path):
+    if is_champion(path):
         champion = load_champion(path)
         return {"drawing": _in_world_of(champion, champion.body).as_message()}
     try:
