@@ -18,6 +18,7 @@ from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
 
 from evogym_search import cli
@@ -98,7 +99,7 @@ KINDS = {
 class Outcome(NamedTuple):
     code: Any  # None after a traceback
     result: Any
-    complaints: list[str]
+    lines: list[str]
 
 
 def _call(command: str) -> tuple[Any, str, str]:
@@ -147,11 +148,11 @@ def _outcome(command: str, damaged: str = "", damage: str = "") -> Outcome:
     home = Path("run" if COMMANDS[command].startswith("resume") else "out")
     files = [path for path in home.rglob("[!.]*.*") if not _NO_RESULTS & set(path.parts)]
     result = {path: _content(path) for path in files}, "--json" in COMMANDS[command] and out
-    return Outcome(code, result, err.splitlines())
+    return Outcome(code, result, (out + err).splitlines())
 
 
 def _verdict(found: Outcome, whole: Outcome, damaged: str) -> str:
-    if found.code is None or any(line.startswith("Traceback") for line in found.complaints):
+    if found.code is None or any(line.startswith("Traceback") for line in found.lines):
         return "TRACEBACK"
     if found[:2] == whole[:2]:
         return "whole"
@@ -160,8 +161,8 @@ def _verdict(found: Outcome, whole: Outcome, damaged: str) -> str:
         path.name,
         {"controllers": "run/controllers", _KEPT: _KEPT}.get(path.parent.name, damaged),
     )
-    complaints = "\n".join(set(found.complaints) - set(whole.complaints)).replace("\\", "/")
-    return "named" if any(name in complaints for name in names) else "SILENT"
+    said = "\n".join(set(found.lines) - set(whole.lines)).replace("\\", "/")
+    return "named" if any(name in said for name in names) else "SILENT"
 
 
 def make(kind: str) -> list[str]:
@@ -179,10 +180,10 @@ def make(kind: str) -> list[str]:
 def trials(command: str, cases: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
     """For each file and damage, the verdict and what the command said."""
     whole = _outcome(command)
-    assert whole.code == 0, whole.complaints
+    assert whole.code == 0, whole.lines
     for damaged, damage in cases:
         found = _outcome(command, damaged, damage)
-        yield _verdict(found, whole, damaged), " ".join(found.complaints[-3:])
+        yield _verdict(found, whole, damaged), " ".join(found.lines[-3:])
 
 
 def main() -> int:
@@ -208,6 +209,7 @@ def main() -> int:
                         print(f"  {verdict}: {' '.join(case)}: {said}")
                 print(f"{kind}, {command}: {dict(verdicts)}", flush=True)
                 tally += verdicts
+                jax.clear_caches()  # or hundreds of commands use up the process's memory maps
     print(f"{tally.total()} trials: {dict(tally)}")
     return int(any(map(str.isupper, tally)))
 

@@ -99,17 +99,18 @@ def report(arguments: list[str]) -> int:
     has_page = given.output or not given.figures
     page = _outputs(given.output or given.sources[0], given.force) if has_page else None
     comparisons, lines = compare(runs), [f"{tally(runs)}."]
-    if given.figures:
-        written = write_paper(given.figures, comparisons, wishes, given.force, page or ())
-        tables = "".join(f", {path.name}" for path in written.tables)
-        figures = f"{counted(written.figures, 'figure')} (each as PDF, SVG and CSV)"
-        lines += [*written.notes, f"Wrote into {given.figures}: {figures}{tables}"]
-    if page:
-        lines.append(_write_page(page, given.sources, runs, comparisons))
-
-    for run in runs:
-        for problem in run.problems:
-            print(printable(f"{run.name}: {problem.splitlines()[-1]}"), file=sys.stderr)
+    try:
+        if given.figures:
+            written = write_paper(given.figures, comparisons, wishes, given.force, page or ())
+            tables = "".join(f", {path.name}" for path in written.tables)
+            figures = f"{counted(written.figures, 'figure')} (each as PDF, SVG and CSV)"
+            lines += [*written.notes, f"Wrote into {given.figures}: {figures}{tables}"]
+        if page:
+            lines.append(_write_page(page, given.sources, runs, comparisons))
+    finally:  # a damaged file may be why nothing could be drawn
+        for run in runs:
+            for problem in run.problems:
+                print(printable(f"{run.name}: {problem.splitlines()[-1]}"), file=sys.stderr)
     encoding = sys.stdout.encoding or "utf-8"  # in which a path may have no spelling
     print(printable("\n".join(lines)).encode(encoding, "backslashreplace").decode(encoding))
     return 0

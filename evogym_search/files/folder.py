@@ -47,6 +47,11 @@ def claim(run_dir: str | Path | None, name: str, own_file: str) -> Path:
         present = [path.name for path in folder.iterdir()] if folder.is_dir() else [folder.name]
         if names.CONFIG in present:
             raise InputError(f"{folder} already holds a run. Give another run_dir.")
+        if {names.CHECKPOINTS, names.METRICS} <= set(present):
+            raise InputError(
+                f"{folder} holds a run without its {names.CONFIG}. Restore that, or give another"
+                " run_dir."
+            )
         if any(name[0] != "." and name != names.ERROR for name in present):
             raise InputError(
                 f"run_dir {folder} is not an empty folder. Give a new or an empty one."

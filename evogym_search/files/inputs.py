@@ -157,9 +157,9 @@ def _read_copy(path: Path, start_from: Any) -> Inputs:
 
 
 def saved_sources(folder: Path) -> tuple[Source, ...]:
-    if not (folder / names.INPUTS).exists():
-        return ()
     start_from = load_settings(folder / names.CONFIG).get("start_from")
+    if not (start_from or (folder / names.INPUTS).exists()):
+        return ()
     return _read_copy(folder / names.INPUTS, start_from).sources
 
 

@@ -21,7 +21,8 @@ from evogym_search.files.losses import lost_rows
 from evogym_search.files.policies import read_sb3
 from evogym_search.files.rewinding import rewind_logs
 from evogym_search.files.sources import read_sources
-from run_helpers import rows
+from evogym_search.report.lineage import ancestry
+from run_helpers import SMALL, rows
 
 CHECKOUT = Path(__file__).parents[2]
 STORED = CHECKOUT / "tests/released/07698f7"
@@ -126,6 +127,32 @@ def test_a_cut_table_is_told_from_one_that_was_saved_again(tmp_path, text, is_wh
     (tmp_path / "summary.json").write_text(json.dumps({"tables": tables}))
     (tmp_path / "front.csv").write_bytes(text.encode())
     assert (lost_rows(tmp_path / "front.csv") is None) == is_whole
+
+
+@pytest.mark.parametrize("end", [20, 900, -20])
+def test_settings_that_were_cut_are_not_filled_in_with_defaults(cli, run, end):
+    lines = (run / "config.yaml").read_bytes()[:end].splitlines(keepends=True)
+    (run / "config.yaml").write_bytes(b"".join(lines[:-1]))
+    for command in "resume", "report":
+        assert "config.yaml is cut short" in cli(command, run).err
+
+
+def test_a_run_without_its_settings_is_named_so_when_started_again(cli, run):
+    (run / "config.yaml").unlink()
+    assert "holds a run without its config.yaml" in cli(*SMALL, f"run_dir={run}").err
+
+
+def test_a_report_that_can_draw_nothing_names_the_file(cli, run):
+    cut(run / "metrics.csv", 0)
+    result = cli("report", run, "--figures", "out", "--metric", "best_fitness")
+    assert (result.code, "metrics.csv lacks 3 of the 3 rows" in result.err) == (2, True)
+
+
+def test_an_ancestry_names_the_inputs_that_it_lacks(tmp_path):
+    run = Path(shutil.copytree(CHECKOUT / "tests/search/started_version_1", tmp_path / "run"))
+    (run / "inputs.npz").unlink()
+    with pytest.raises(ep.InputError, match=r"inputs\.npz does not exist"):
+        ancestry(run)
 
 
 def test_a_training_that_lacks_a_batch_says_so(tmp_path, caplog):
