@@ -150,10 +150,10 @@ def test_a_schedulers_signal_saves_and_then_reaches_its_own_handler(
 ):
     seen, evaluate, number = [], es.run.hosts.evaluate, getattr(signal, name)
 
-    def signalling(scorer, generation, *robots):
+    def signalling(scorer, generation, *robots, **options):
         if generation == 2:
             os.kill(os.getpid(), number)
-        return evaluate(scorer, generation, *robots)
+        return evaluate(scorer, generation, *robots, **options)
 
     monkeypatch.setattr(es.run.hosts, "evaluate", signalling)
     before = signal.signal(number, lambda *_: seen.extend(Path("run").rglob("*.npz")))
