@@ -2,7 +2,7 @@
 
     sudo .venv/bin/python scripts/check_slurm.py NEW_FOLDER
 
-Each run must end as it does when left alone. It takes about a quarter of an hour, mostly of waiting.
+Each run must end as it does when left alone. It takes about 15 minutes, mostly of waiting.
 """
 
 import argparse
