@@ -76,7 +76,7 @@ def _kill(process: BaseProcess, run: Path, rng: random.Random) -> str | None:
     """Says when, or None if the run ended first."""
 
     def written() -> set[tuple[str, int]]:
-        entries = os.scandir(folder) if (folder := run / "checkpoints").exists() else []
+        entries: Any = os.scandir(folder) if (folder := run / "checkpoints").exists() else []
         return {(entry.name, entry.inode()) for entry in entries}
 
     def wait_for(suffix: str) -> None:

@@ -34,9 +34,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name, default in ("steps", 50), ("seeds", 3), ("generations", 11):
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--strategies", nargs="+", default=["snes", "open_es", "sep_cma_es"])
     options = parser.parse_args()
     print("| strategy | task | distinct bodies | reward | frozen | pairs won |")
-    for task, strategy in product(("Walker-v0", "Climber-v0"), ("snes", "open_es", "sep_cma_es")):
+    for task, strategy in product(("Walker-v0", "Climber-v0"), options.strategies):
         shared = {"task": task, "strategy": strategy, "episode_steps": options.steps}
         free, frozen = (
             np.array(

@@ -104,7 +104,7 @@ class Algorithm:
         key: str = "strategy",
     ) -> None:
         kind = _algorithm_class(name, f"{key}.algorithm")
-        self.kind, self._std = kind, std
+        self.kind, self.population, self.std = kind, population, std
         self.name = name = kind.__name__
         check_number(f"{key}.std", std, 1e-9, 1e9)
         if population < 4 or (name in _NEED_PAIRS and population % 2):
@@ -123,7 +123,7 @@ class Algorithm:
             self._es = kind(population_size=population, solution=jnp.zeros(dimensions), **options)
         except (AssertionError, TypeError, ValueError) as error:
             raise ep.InputError(f"{key}: {name} refuses these settings: {error}") from None
-        self._params = _changed_params(self._es, std, dict(params or {}), key)
+        self.params = _changed_params(self._es, std, dict(params or {}), key)
         self._start, self._ask, self._tell = (
             jax.jit(jax.vmap(function))
             for function in (self._start_one, self._ask_one, self._tell_one)
@@ -136,21 +136,21 @@ class Algorithm:
             )
 
     def _start_one(self, seed: Array, *start: Array) -> Any:
-        state = self._es.init(jax.random.key(seed), *start, self._params)
+        state = self._es.init(jax.random.key(seed), *start, self.params)
         if self.name == "PSO":  # whose particles would start at rest, whatever std is
             speeds = jax.random.normal(jax.random.key(seed + 1), state.velocity.shape)
-            state = state.replace(velocity=self._std * speeds)
+            state = state.replace(velocity=self.std * speeds)
         if self.name == "iAMaLGaM_Full":  # whose matrix would start at 1, and hardly adapts
-            state = state.replace(C=self._std**2 * state.C)
+            state = state.replace(C=self.std**2 * state.C)
         return _strongly_typed(state)
 
     def _ask_one(self, seed: Array, state: Any) -> tuple[Array, Any]:
-        return _strongly_typed(self._es.ask(jax.random.key(seed), state, self._params))
+        return _strongly_typed(self._es.ask(jax.random.key(seed), state, self.params))
 
     def _tell_one(self, seed: Array, vectors: Array, losses: Array, state: Any) -> Any:
-        told, _ = self._es.tell(jax.random.key(seed), vectors, losses, state, self._params)
+        told, _ = self._es.tell(jax.random.key(seed), vectors, losses, state, self.params)
         if self.name == "DiffusionEvolution":  # past the end of its schedule it would freeze
-            turn = told.generation_counter % (len(self._params.alphas) - 1)
+            turn = told.generation_counter % (len(self.params.alphas) - 1)
             told = told.replace(generation_counter=turn)
         return _strongly_typed(told)
 

@@ -36,8 +36,8 @@ class CmaMae(MapElites):
         emitters: int = 8,
         algorithm: str = "Sep_CMA_ES",
         std: float = 0.4,
-        body_changes: float | str | None = 1.5,
-        learning_rate: float = 0.05,
+        body_changes: float | str | None = "auto",
+        learning_rate: float = 0.01,
         **archive: Any,
     ) -> None:
         super().__init__(**archive)
@@ -54,8 +54,7 @@ class CmaMae(MapElites):
         samples = max(4, self.population // self._count // 2 * 2)
         self._emitter = plain_algorithm(algorithm, samples, self.space.dimensions, std, "strategy")
         self._emitter.refuse_populations("strategy")
-        self._margin = Margin(self.space, body_changes, samples)
-        self._std, self._rate = std, learning_rate
+        self._margin, self._rate = Margin(self.space, body_changes, self._emitter), learning_rate
         self._emitters: Any = None
         self.evosax_class = self._emitter.kind
         self._origins = np.zeros(self._count, int)  # the id of each emitter's latest best
@@ -102,7 +101,7 @@ class CmaMae(MapElites):
 
     def _started(self, elites: Individuals, places: np.ndarray) -> tuple[Any, np.ndarray]:
         chosen = elites.take(places % elites.size)
-        means = self._margin.first(self.space.to_vectors(chosen.genomes), self._std)
+        means = self._margin.first(self.space.to_vectors(chosen.genomes))
         return self._emitter.start(self._rng, means), chosen.ids
 
     def save(self) -> dict[str, Any]:

@@ -53,9 +53,9 @@ class Evosax(Strategy):
             if options or params
             else plain_algorithm(*basics, "strategy")
         )
-        name, self.evosax_class, self._std = self._algorithm.name, self._algorithm.kind, std
+        name, self.evosax_class = self._algorithm.name, self._algorithm.kind
         has_mean = not self._algorithm.is_population_based
-        self._margin = Margin(self.space, body_changes if has_mean else None, self.population)
+        self._margin = Margin(self.space, body_changes if has_mean else None, self._algorithm)
         if name in _WEAK and not (name == "SimpleGA" and std <= 0.1):
             logging.getLogger("evogym_search").warning("%s is weak here: %s.", name, _WEAK[name])
         self._state: Any = None
@@ -84,7 +84,7 @@ class Evosax(Strategy):
             start = self.space.to_vectors(first.genomes), losses_of(first.fitness, rng)
             self._state = self._algorithm.start(rng, *(array[None] for array in start))
         else:
-            mean = self._margin.first(self.space.to_vectors(best.genomes), self._std)
+            mean = self._margin.first(self.space.to_vectors(best.genomes))
             self._state = self._algorithm.start(rng, mean)
 
     def save(self) -> dict[str, Any]:

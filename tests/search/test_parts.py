@@ -294,6 +294,14 @@ def test_a_distribution_keeps_trying_bodies_and_so_beats_a_frozen_one(body):
     assert varied.fitness.max() > frozen.fitness.max() + 5
 
 
+def test_the_bound_on_the_margin_does_not_make_cma_step_ever_wider():
+    experiment = experiment_of("direct", "oscillator", "sep_cma_es", 512)
+    history = generations(experiment, SearchState(), 20, cheap_objective)
+    early, late = (np.median(history[g][1].fitness) for g in (5, 19))
+    assert late > early + 5
+    assert experiment.strategy.save()["state"]["std"] <= 0.4
+
+
 def test_cma_maes_thresholds_follow_those_that_pass_them():
     experiment = experiment_of("direct", "oscillator", "cma_mae", 32, bins=1, learning_rate=0.1)
     generations(experiment, state := SearchState(), 2, cheap_objective)
