@@ -14,7 +14,7 @@ from evogym_search.files import names
 from evogym_search.files.population import load_population
 from evogym_search.run import searching, training
 
-_CALLER = searching.Caller(outcome.say)
+_CALLER = searching.Caller(outcome.say, is_requeued=True)  # by a job file, on exit code 130
 
 
 def start(arguments: list[str]) -> int:

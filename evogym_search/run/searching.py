@@ -38,6 +38,10 @@ class Run(NamedTuple):
 class Caller(NamedTuple):
     say: Callable[[str], None] = lambda text: None
     must_stop: Callable[[], bool] = lambda: False  # asked after each generation
+    is_requeued: bool = False  # after a time limit, if it has distributed.slurm
+
+    def joined_by(self, settings: Distributed) -> "Caller":
+        return self._replace(is_requeued=self.is_requeued and settings.slurm)
 
 
 def _announcement(experiment: Experiment, state: SearchState, folder: Path) -> str:
@@ -97,7 +101,7 @@ def _carry_on(experiment: Experiment, inputs: Inputs, folder: Path, caller: Call
     if experiment.founders and not state.generations:
         caller.say(founders_text(experiment.founders))
     hosts.share_run(experiment.scorer, inputs)
-    with stop_requests(caller.must_stop) as must_stop:
+    with stop_requests(caller.must_stop, caller.is_requeued) as must_stop:
         evaluate = user_files.updated_after(partial(hosts.evaluate, experiment.scorer))
         reason = search(experiment, state, folder, evaluate, must_stop)
         must_stop.note_saved()
@@ -138,9 +142,12 @@ def _resume(folder: Path, changes: dict[str, Any], caller: Caller) -> Run:
 
 def start(config: Config, caller: Caller) -> Run | None:
     """Starts a run, or continues the one with this very config in `run_dir`."""
+    caller = caller.joined_by(config.distributed)
     return hosts.lead_or_follow(config.distributed, partial(_start, config, caller))
 
 
 def resume(folder: Path, changes: dict[str, Any], caller: Caller) -> Run | None:
     joining = parse_schema(Distributed, changes.get("distributed", {}), prefix="distributed.")
-    return hosts.lead_or_follow(joining, partial(_resume, folder, changes, caller))
+    return hosts.lead_or_follow(
+        joining, partial(_resume, folder, changes, caller.joined_by(joining))
+    )

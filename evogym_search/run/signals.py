@@ -38,9 +38,9 @@ class OutOfTime(KeyboardInterrupt):
 class StopRequests:
     """Call it to ask whether a signal has come, or `also` holds."""
 
-    def __init__(self, also: Callable[[], bool]) -> None:
+    def __init__(self, also: Callable[[], bool], is_requeued: bool) -> None:
         self.received: list[int] = []
-        self._also, self._is_saved = also, False
+        self._also, self._is_requeued, self._is_saved = also, is_requeued, False
 
     def __call__(self) -> bool:
         return bool(self.received) or self._also()
@@ -50,19 +50,26 @@ class StopRequests:
         self._leave_if_due()
 
     def note_saved(self) -> None:
-        """From here on the time limit's signal, past or to come, raises `OutOfTime` at once."""
+        """From here on, in a job that is requeued, the time limit's signal raises `OutOfTime`."""
         self._is_saved = True
         self._leave_if_due()
 
     def _leave_if_due(self) -> None:
-        if self._is_saved and _TIME_LIMIT in self.received:
+        if self._is_requeued and self._is_saved and _TIME_LIMIT in self.received:
             raise OutOfTime
 
 
+def _is_under_submitit() -> bool:
+    handler = _TIME_LIMIT and signal.getsignal(_TIME_LIMIT)
+    return str(getattr(handler, "__module__", "")).startswith("submitit.")
+
+
 @contextmanager
-def stop_requests(also: Callable[[], bool] = lambda: False) -> Iterator[StopRequests]:
+def stop_requests(
+    also: Callable[[], bool] = lambda: False, is_requeued: bool = False
+) -> Iterator[StopRequests]:
     """Afterwards each signal goes on to any earlier handler: submitit's requeues the job."""
-    requests = StopRequests(also)
+    requests = StopRequests(also, is_requeued or _is_under_submitit())
     try:
         with on_stop_signals(requests.receive):
             yield requests

@@ -6,10 +6,12 @@ import shutil
 import signal
 import subprocess
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
 from PIL import Image
+from submitit.core.job_environment import SignalHandler
 
 import evogym_physics as ep
 import evogym_search as es
@@ -143,38 +145,70 @@ def test_a_stopped_run_ends_as_if_left_alone_and_keeps_others_out_while_it_lives
     assert rows("live/archive.csv") == rows("alone/archive.csv")
 
 
+@pytest.fixture
+def signalled(monkeypatch):
+    """Sends the signal in the third generation. Its earlier handler is put back afterwards."""
+    evaluate, earlier = es.run.hosts.evaluate, {}
+
+    def arrange(number, handler=signal.SIG_IGN):
+        def signalling(scorer, generation, *robots, **options):
+            if generation == 2:
+                os.kill(os.getpid(), number)
+            return evaluate(scorer, generation, *robots, **options)
+
+        monkeypatch.setattr(es.run.hosts, "evaluate", signalling)
+        earlier[number] = signal.signal(number, handler)
+
+    yield arrange
+    for number, handler in earlier.items():
+        signal.signal(number, handler)
+
+
 @pytest.mark.posix
-@pytest.mark.parametrize(("name", "has_final"), [("SIGTERM", True), ("SIGUSR2", False)])
-def test_a_schedulers_signal_saves_and_then_reaches_its_own_handler(
-    cli, monkeypatch, name, has_final
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGUSR2"])
+def test_a_schedulers_signal_saves_and_then_reaches_its_own_handler(cli, signalled, name):
+    seen = []
+    signalled(getattr(signal, name), lambda *_: seen.append(summary("run")["generations"]))
+    assert cli(*SMALL, "generations=9", "checkpoint_seconds=99", "run_dir=run").code == 130
+    assert seen == [3]
+    assert Path("run/checkpoints/generation_0000000003.npz").exists()
+
+
+@pytest.mark.posix
+def test_a_time_limit_leaves_the_final_out_only_where_the_job_is_requeued(
+    cli, signalled, monkeypatch
 ):
-    seen, evaluate, number = [], es.run.hosts.evaluate, getattr(signal, name)
+    signalled(signal.SIGUSR2)
+    monkeypatch.setattr(es.run.hosts, "open_link", lambda *_: es.run.links.Link())
+    assert cli(*SMALL, "generations=9", "distributed.slurm=true", "run_dir=job").code == 130
+    assert Path("job/checkpoints/generation_0000000003.npz").exists()
+    assert not Path("job/champion.npz").exists()
 
-    def signalling(scorer, generation, *robots, **options):
-        if generation == 2:
-            os.kill(os.getpid(), number)
-        return evaluate(scorer, generation, *robots, **options)
-
-    monkeypatch.setattr(es.run.hosts, "evaluate", signalling)
-    before = signal.signal(number, lambda *_: seen.extend(Path("run").rglob("*.npz")))
-    try:
-        assert cli(*SMALL, "generations=9", "checkpoint_seconds=99", "run_dir=run").code == 130
-    finally:
-        signal.signal(number, before)
-    assert Path("run/checkpoints/generation_0000000003.npz") in seen
-    assert (Path("run/champion.npz") in seen) == Path("run/summary.json").exists() == has_final
+    shutil.copytree("job", "copy")
+    Path("copy/checkpoints/generation_0000000003.npz").unlink()
+    run = es.resume("copy", distributed__slurm=True)
+    assert (run.summary["stopped_by"], run.champion.steps) == ("interrupted", 40)
 
 
 @pytest.mark.posix
 def test_a_time_limit_cuts_the_final_short_and_resume_plays_it(cli, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(
-            es.run.outputs, "choose_champion", lambda *_: signal.raise_signal(signal.SIGUSR2)
-        )
-        stopped = cli("-m", *SMALL, "generations=2", "seed=0,1", "run_dir=sweep")
-    assert (stopped.code, "0 is unfinished\n  1 is unfinished" in stopped.out) == (130, True)
-    assert cli("resume", "sweep/0").code == 0
-    assert summary("sweep/0")["generations"] == 2
+    environment = mock.Mock(global_rank=0)
+    job = mock.Mock(_timeout_min=1, _timeout_countdown=1)
+    handler = SignalHandler(environment, mock.Mock(), job).checkpoint_and_try_requeue
+    before = signal.signal(signal.SIGUSR2, handler)
+    try:
+        with monkeypatch.context() as patch:
+            patch.setattr("submitit.core.job_environment._checkpoint", lambda *_: "")
+            patch.setattr(
+                es.run.outputs, "choose_champion", lambda *_: signal.raise_signal(signal.SIGUSR2)
+            )
+            assert cli(*SMALL, "generations=2", "run_dir=run").code == -1  # submitit's exit
+    finally:
+        signal.signal(signal.SIGUSR2, before)
+    environment._requeue.assert_called_once()
+    assert not Path("run/champion.npz").exists()
+    assert cli("resume", "run").code == 0
+    assert summary("run")["generations"] == 2
 
 
 @pytest.mark.parametrize(
