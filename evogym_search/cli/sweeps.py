@@ -22,7 +22,7 @@ from evogym_search.cli.slurm import is_refused_requeue
 from evogym_search.config import CHANGEABLE, Config, parse_config, trust
 from evogym_search.config.composing import quoted
 from evogym_search.files import names
-from evogym_search.files.folder import FolderInUseError, claim, load_settings
+from evogym_search.files.folder import FolderInUseError, claim, load_settings, run_folders
 from evogym_search.files.summary import is_finished, read_summary
 from evogym_search.files.sweep import (
     clear_false_start,
@@ -113,8 +113,18 @@ def _tally(folder: Path, count: int, was_stopped: bool, has_lost_job: bool) -> i
     return exits.FAILED if (failures or has_lost_job) and not was_stopped else exits.INTERRUPTED
 
 
-def _launch(folder: Path, record: dict[str, Any], is_resumed: bool) -> int:
-    home = folder.resolve()
+def _refuse_unasked_code(folder: Path, changes: Settings, jobs: list[Settings]) -> None:
+    """The sweep may be someone else's, and starting it again runs no code on its word."""
+    paths = (run / names.CONFIG for run in run_folders(folder))
+    remedy = f"If you trust it, run `evogym-search resume {folder}`."
+    for settings in changes, *(load_settings(path) for path in paths if path.exists()):
+        trust.refuse_interpolation(settings, folder)
+        trust.refuse_code(settings, remedy, command=jobs)
+
+
+def _launch(folder: Path, record: dict[str, Any], is_trusted: bool) -> int:
+    """Once `resume` has changed a sweep, its jobs go on from their own settings."""
+    home, is_resumed = folder.resolve(), is_trusted or bool(record["changes"])
     stop_file = home / names.STOP
     planned: list[Config] = []
     has_lost_job = False
@@ -125,8 +135,10 @@ def _launch(folder: Path, record: dict[str, Any], is_resumed: bool) -> int:
 
     def plan(jobs: list[Settings]) -> None:
         """Only a sweep whose settings can be read is recorded and launched."""
+        if is_resumed and not is_trusted:
+            _refuse_unasked_code(home, record["changes"], jobs)
         planned.extend(_config_of(job, record["changes"]) for job in jobs)
-        if is_resumed:
+        if is_trusted:
             trust.announce_code([asdict(config) for config in planned])
         save_record(home, record | {"jobs": len(planned)})
 
@@ -147,16 +159,6 @@ def _launch(folder: Path, record: dict[str, Any], is_resumed: bool) -> int:
     return _tally(folder, len(planned), stop_file.exists(), has_lost_job) if planned else 0
 
 
-def _as_asked(saved: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """The sweep may be someone else's, and starting it again runs no code on its word."""
-    if saved["changes"]:  # then its jobs go on from their own settings
-        paths = folder.glob(f"*/{names.CONFIG}")
-        for settings in saved["changes"], *map(load_settings, paths):
-            trust.refuse_interpolation(settings, folder)
-            trust.refuse_code(settings, f"If you trust it, run `evogym-search resume {folder}`.")
-    return saved | {"arguments": saved["command"]}
-
-
 def start(arguments: list[str]) -> int:
     naming = [word for word in arguments if word.startswith(("run_dir=", "hydra.sweep.dir="))]
     named = naming[-1].partition("=")[2].strip("'\"") if naming else "null"
@@ -170,14 +172,14 @@ def start(arguments: list[str]) -> int:
     record |= {"may_be_fast": True, "expands_presets": True}  # an older sweep keeps its jobs
     if (folder / names.SWEEP).exists():
         if (saved := read_record(folder))["command"] == command:
-            record = _as_asked(saved, folder)
+            record = saved | {"arguments": command}
         elif not clear_false_start(folder):
             raise ep.InputError(
                 f"{folder} already holds another sweep. Continue it with"
                 f" `evogym-search resume {folder}`, or give another run_dir."
             )
     try:
-        return _launch(folder, record | {"folder": str(Path.cwd())}, bool(record["changes"]))
+        return _launch(folder, record | {"folder": str(Path.cwd())}, is_trusted=False)
     finally:
         if not (folder / names.SWEEP).exists() and clear_false_start(folder) and not was_there:
             folder.rmdir()
@@ -197,4 +199,4 @@ def resume(folder: Path, words: list[str], changes: Settings) -> int:
     for_hydra = (word for word in record["arguments"] if word.lstrip("+").startswith("hydra"))
     trust.announce_code([word.partition("=")[2] for word in for_hydra])
     merged = OmegaConf.merge(with_budgets_of(record["changes"], changes), changes)
-    return _launch(folder, record | {"changes": OmegaConf.to_container(merged)}, is_resumed=True)
+    return _launch(folder, record | {"changes": OmegaConf.to_container(merged)}, is_trusted=True)

@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from evogym_physics import InputError
@@ -61,8 +62,16 @@ def named_code(settings: Any) -> list[str]:
     return sorted({re.sub(r"(?<=\.py):\w+$", "", code) for code in _named_code(settings)})
 
 
-def refuse_code(settings: Any, remedy: str) -> None:
-    if code := named_code(settings):
+def _asked_for(settings: Any) -> set[str]:
+    """As a run saves it. A file that is gone would be looked for in the run's folder."""
+    code = named_code(settings)
+    files = (Path(name).expanduser().resolve() for name in code if name.endswith(".py"))
+    return {n for n in code if not n.endswith(".py")} | {str(f) for f in files if f.is_file()}
+
+
+def refuse_code(settings: Any, remedy: str, command: Any = None) -> None:
+    """What the user's own settings, `command`, name too is no stranger's."""
+    if code := sorted(set(named_code(settings)) - _asked_for(command)):
         raise InputError(f"this would run {', '.join(code)}. {remedy}")
 
 

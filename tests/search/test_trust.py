@@ -95,6 +95,18 @@ def test_starting_in_someones_sweep_runs_none_of_its_code(cli):
     assert "2 of 2 jobs finished" in cli(*record["command"], "run_dir=sweep").out
 
 
+def test_a_resumed_sweep_starts_again_with_its_commands_code_and_no_other(cli):
+    Path("mine.py").write_text("def f(measures):\n    return measures.reward")
+    command = "-m", *ONE, "fitness=mine.py:f"
+    assert cli(*command).code == 0
+    record = json.loads((path := Path("run/sweep.json")).read_text())
+    path.write_text(json.dumps(record | {"changes": {"generations": 1}}))
+    assert cli(*command).code == 0
+    saved = load_settings(path := Path("run/0/config.yaml"))
+    save_settings(path, saved | {"fitness": "theirs.py:f"})
+    assert "would run theirs.py." in cli(*command).err
+
+
 def test_a_nested_target_is_code_too():
     champion = es.load_champion(STORED / "runs/afpo")
     nested = champion.controller | {"repeat": {"_target_": "theirs.py:f"}}
