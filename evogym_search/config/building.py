@@ -26,6 +26,22 @@ def _parameters(target: Callable[..., Any]) -> tuple[list[str], bool]:
     return names, bool(owners)
 
 
+def _hint(key: str, target: Callable[..., Any], names: list[str]) -> str:
+    """Why a user's part may not take the settings that it is given."""
+    if key not in _BASES or target.__module__.startswith("evogym_"):
+        return ""
+    remedy = f"To write a {key}, subclass evogym_search.{_BASES[key]}."
+    if inspect.isfunction(target):
+        return f" {target.__name__} is a plain function, and is called to make the {key}. {remedy}"
+    if not isinstance(target, type):
+        return ""
+    if _BASES[key] not in (base.__name__ for base in target.__mro__):
+        return f" {remedy}"
+    if key == "body" and "grid" not in names:
+        return f" {target.__name__}.__init__ must take **settings, and pass them to super()'s."
+    return ""
+
+
 def _value(key: str, value: Any) -> Any:
     if not isinstance(value, dict):
         return value
@@ -42,12 +58,7 @@ def build_part(key: str, settings: dict[str, Any], **context: Any) -> Any:
     target = load_function(f"{key}._target_", settings.get("_target_"))
     names, takes_any = _parameters(target)
     given = {name: value for name, value in settings.items() if name != "_target_"}
-    hint = ""
-    if key in _BASES and inspect.isfunction(target) and not target.__module__.startswith("evogym_"):
-        hint = (
-            f" {target.__name__} is a plain function, and is called to make the {key}. To write a"
-            f" {key}, subclass evogym_search.{_BASES[key]}."
-        )
+    hint = _hint(key, target, names)
     for name in given:
         if name in context and name != "grid":
             raise ep.InputError(f"{key}.{name} comes from the run. Leave it out.")

@@ -1,12 +1,13 @@
 """Reading YAML, a run's or a user's, with errors that name the file and the line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from unittest import mock
 
 import yaml
+from hydra._internal.config_repository import ConfigRepository
 from hydra._internal.core_plugins import file_config_source
 from hydra._internal.sources_registry import SourcesRegistry
 from hydra.core.plugins import Plugins
@@ -71,8 +72,28 @@ class FileConfigSource(file_config_source.FileConfigSource):
         )
 
 
+def _load_config(
+    repository: ConfigRepository,
+    config_path: str,
+    load: Callable[..., ConfigResult | None] = ConfigRepository.load_config,
+) -> ConfigResult | None:
+    """Hydra raises a plain ValueError for a `defaults` list that it cannot read."""
+    try:
+        return load(repository, config_path)
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(
+            f"the config {config_path} has a mistake under `defaults`: {error}."
+            " Write each on a line, as `- override /task: Walker-v0`."
+        ) from None
+
+
 @contextmanager
 def hydra_reading_our_way() -> Iterator[None]:
     Plugins.instance()  # which registers Hydra's own sources, once
-    with mock.patch.dict(SourcesRegistry.instance().types, file=FileConfigSource):
+    with (
+        mock.patch.dict(SourcesRegistry.instance().types, file=FileConfigSource),
+        mock.patch.object(ConfigRepository, "load_config", _load_config),
+    ):
         yield

@@ -70,6 +70,8 @@ class Orphan(BodyInNumpy):
         ("controller=plain", "subclass evogym_search.Controller"),
         ("body=BodyInNumpy", "JAX traces BodyInNumpy.scores"),
         ("body=plain", "subclass evogym_search.BodyEncoding"),
+        ("body=Blind", "subclass evogym_search.BodyEncoding"),
+        ("body=Orphan", "Orphan.__init__ must take **settings"),
     ],
 )
 def test_the_command_gives_one_line_and_writes_nothing(cli, setting, message):

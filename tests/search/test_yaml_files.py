@@ -38,6 +38,21 @@ def test_a_config_may_use_hydras_own_values():
     assert [job.seed for job in experiment(MINE, "-m", "generations=1,2")] == [0, 1]
 
 
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "override /task: Walker-v0",
+        "- override /task: Walker-v0\n    override /body: direct",
+        "- override /task: 3",
+        "- 3",
+    ],
+)
+def test_a_mistake_under_defaults_gets_one_line(entry):
+    MINE.write_text(f"defaults:\n  {entry}\n")
+    with pytest.raises(ep.InputError, match="experiment/mine has a mistake under `defaults`"):
+        experiment()
+
+
 @pytest.mark.parametrize("read", [experiment, load_settings, read_settings])
 @pytest.mark.parametrize(
     ("content", "message"),
