@@ -9,6 +9,7 @@ import numpy as np
 from evogym_physics import InputError
 from evogym_physics.storage import read_start
 from evogym_search import trees
+from evogym_search.files import names
 from evogym_search.files.individuals import Log, parse_log, read_log
 
 _AS_WRITTEN = b"id,parents,generation,"
@@ -47,6 +48,8 @@ def _as_written(path: Path) -> LogIndex | None:
     text = np.frombuffer(data, np.uint8)
     starts = np.flatnonzero(text == ord("\n")) + 1
     if not data.startswith(_AS_WRITTEN) or len(starts) < 2:
+        return None
+    if starts[-1] < len(data) and (path.parent / names.SUMMARY).exists():  # nothing is writing it
         return None
     ids, after_id = _numbers_at(text, starts[:-1])
     if ids[0] < 0 or (np.diff(ids) <= 0).any() or (text[after_id] != ord(",")).any():

@@ -209,6 +209,11 @@ def _from_text(path: Path) -> Population | None:
             f"the grids in {path} have {heights} rows. Give all the same number, and a blank line"
             " only between two bodies."
         )
+    if heights == [1]:  # as Python's csv module writes on Windows, unless given newline=""
+        raise ep.InputError(
+            f"{path} has a blank line after every row: is it one body or many? Remove those lines"
+            " for one, or write many as a JSON list of grids."
+        )
     return Population(as_bodies(parsed, path))
 
 

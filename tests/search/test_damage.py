@@ -175,6 +175,15 @@ def test_a_flattened_body_in_each_row_is_not_read_as_one_body(tmp_path, count, h
             es.load_population(path)
 
 
+@pytest.mark.parametrize("grid", [BODY, [np.ravel(BODY)] * 3])
+def test_a_double_spaced_table_is_not_read_as_bodies_of_one_row(tmp_path, grid):
+    text = io.StringIO()
+    np.savetxt(text, grid, "%d", ",", newline="\r\r\n")
+    (tmp_path / "a.csv").write_text(text.getvalue(), newline="")
+    with pytest.raises(ep.InputError, match=r"a\.csv has a blank line after every row"):
+        es.load_population(tmp_path / "a.csv")
+
+
 def test_a_wide_body_is_one_body_where_it_cannot_be_taken_for_many(tmp_path):
     wide, path = np.full((3, 25), 3), tmp_path / "a.csv"
     np.savetxt(path, wide, "%d", ",")

@@ -39,6 +39,14 @@ def test_the_index_gives_what_the_whole_log_does(tmp_path, seed, saved):
     assert index.rows_of(np.array([log.id[3], -1, log.id[-1] + 1])).tolist() == [3, -1, -1]
 
 
+def test_a_last_row_without_a_line_end_counts_once_the_run_has_stopped(tmp_path):
+    path = tmp_path / "individuals.csv"
+    path.write_text(HEADER + "".join(rows(0)).rstrip())
+    assert len(index_log(path).id) == 49
+    (tmp_path / "summary.json").write_text("{}")
+    assert len(index_log(path).id) == 50
+
+
 def test_a_damaged_row_is_named_by_its_line(tmp_path):
     path, lines = tmp_path / "individuals.csv", list(rows(0))
     lines[30] = lines[30].replace("|30|", "|3x|")
