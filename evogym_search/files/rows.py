@@ -43,6 +43,8 @@ def _cells(values: Any) -> Iterable[str]:
             return body_texts(values)
         if values.ndim == 1 and (values.dtype.kind in "iu" or values.dtype == np.float64):
             return map(repr, values.tolist())
+        if values.ndim == 1 and values.dtype == np.float32:
+            return map(str, values)  # as a Python float, each would have twice the digits
     if set(map(type, values)) <= {str, type(None)}:
         return map({text: _cell(text) for text in set(values)}.__getitem__, values)
     return map(_cell, values)
