@@ -5,7 +5,7 @@ defaults:
 
 max_steps: 200000
 population: 32
-precision: float64  # as in the published tables
+precision: float64  # as in the published table
 hydra:
   sweeper:
     params:

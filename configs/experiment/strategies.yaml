@@ -4,7 +4,7 @@ defaults:
   - override /recipe: plain
 
 max_steps: 750000
-precision: float64  # as in the published tables
+precision: float64
 hydra:
   sweeper:
     params:
