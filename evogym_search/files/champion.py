@@ -142,9 +142,10 @@ def load_champion(path: str | Path) -> Champion:
     arrays = read_tree(file, CHAMPION_VERSION, MOST_PLAIN_BYTES)
     try:
         values = {f.name: _field(f.name, f.type, arrays, str(file)) for f in fields(Champion)}
-        champion = Champion(**values)
+        constants = ep.PhysicsConstants(**values["constants"])  # an older file has fewer
+        champion = Champion(**values | {"constants": constants._asdict()})
         ep.check_body(champion.body, champion.connections, source=f"the body in {file}")
-        ep.check_constants(ep.PhysicsConstants(**champion.constants))
+        ep.check_constants(constants)
         trust.refuse_interpolation(champion.config, "its configuration")
         parse_config(champion.config)
         if ep.to_cell_actions(champion.body, champion.actions).shape[:-3] != (champion.steps,):
