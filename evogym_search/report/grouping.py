@@ -11,7 +11,7 @@ from evogym_search.text import natural_order
 _BOOKKEEPING = (
     *("format_version", "seed", "run_dir", "checkpoint_seconds", "log_individuals", "tensorboard"),
     *("render", "distributed", "code_sha256", "inputs_sha256", "started_with", "pictures"),
-    "keep_controllers",
+    *("keep_controllers", "jit_breeding", "population_per_gpu"),
     *("choices.task", "choices.render", "choices.distributed", "choices.hydra"),
 )
 # Scores on another terrain, or for another reward, do not compare.
