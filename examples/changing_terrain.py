@@ -40,6 +40,7 @@ if __name__ == "__main__":
         pictures=False,
     )
     jax.monitoring.unregister_event_duration_listener(count_compilations)
-    first, last = counts_by_generation[1], counts_by_generation[options.generations - 1]
-    print(f"Compilations: {first} until the end of generation 0, then {last - first}.")
+    last = counts_by_generation[options.generations - 1]
+    first = counts_by_generation.get(2, last)  # generation 1 is the first that is bred
+    print(f"Compilations: {first} until the end of generation 1, then {last - first}.")
     print(f"On fresh terrains the champion averages {run.champion.held_out['mean']:.3f}.")

@@ -50,7 +50,7 @@ def test_one_brain_moves_all_four_bodies_forward(example):
 
 def test_changing_terrain_compiles_only_at_first(example):
     out = example("changing_terrain.py", "--generations=5", "--steps=40")
-    assert re.search(r"Compilations: [1-9]\d* until the end of generation 0, then 0\.", out)
+    assert re.search(r"Compilations: [1-9]\d* until the end of generation 1, then 0\.", out)
 
 
 def test_the_champions_line_goes_back_to_the_first_generation(cli, example):

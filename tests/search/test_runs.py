@@ -115,9 +115,9 @@ def test_a_full_disk_leaves_the_last_good_checkpoint(cli, finished, monkeypatch)
             raise OSError(28, "No space left on device")
         savez(stream, **arrays)
 
-    savez = np.savez_compressed
+    savez = np.savez
     with monkeypatch.context() as patch:
-        patch.setattr(np, "savez_compressed", until_full)
+        patch.setattr(np, "savez", until_full)
         assert "No space left" in cli(*SMALL, "generations=6", "run_dir=run").err
     assert max(Path("run/checkpoints").iterdir()).name.endswith("03.npz")
     assert "Going on from generation 3" in cli(*SMALL, "generations=6", "run_dir=run").out

@@ -14,7 +14,7 @@ import evogym_physics as ep
 import evogym_search as es
 from evogym_physics import compat, gym
 from evogym_search.cli import main
-from evogym_search.run import learning
+from evogym_search.run import supervisor
 from helpers import PINCHED
 from run_helpers import SHORT_LESSONS, SMALL, outcome, rows, summary
 
@@ -52,13 +52,13 @@ def test_a_run_that_dies_within_a_lesson_resumes_to_the_same_end(cli, raced, mon
     class KilledError(BaseException):
         pass
 
-    def save_and_die(*arguments, save=learning.save_lesson):
+    def save_and_die(*arguments, save=supervisor.save_lesson):
         save(*arguments)
         if arguments[2]["state"]["generations"] == 5:
             raise KilledError
 
     with monkeypatch.context() as patch:
-        patch.setattr(learning, "save_lesson", save_and_die)
+        patch.setattr(supervisor, "save_lesson", save_and_die)
         with pytest.raises(KilledError):
             main([*RACE, "run_dir=run"])
     with np.load(max(Path("run/checkpoints").iterdir())) as saved:
