@@ -143,7 +143,8 @@ def load_champion(path: str | Path) -> Champion:
     try:
         values = {f.name: _field(f.name, f.type, arrays, str(file)) for f in fields(Champion)}
         constants = ep.PhysicsConstants(**values["constants"])  # an older file has fewer
-        champion = Champion(**values | {"constants": constants._asdict()})
+        values["constants"] = constants._asdict()
+        champion = Champion(**values)
         ep.check_body(champion.body, champion.connections, source=f"the body in {file}")
         ep.check_constants(constants)
         trust.refuse_interpolation(champion.config, "its configuration")
