@@ -126,6 +126,19 @@ def test_faults_show_on_their_cells_while_drawing(designer, page):
     }
 
 
+def test_the_one_cut_that_moves_otherwise_in_evogym_gets_a_warning(designer, page):
+    faults = page.locator("#faults")
+    designer.keys("3 f")
+    designer.drag((2, 2), (3, 3))
+    designer.keys("l")
+    for link in (2.5, 2), (2, 2.5), (3, 2.5), (2.5, 3):
+        expect(faults).to_contain_text("No faults")
+        designer.drag(link)
+        expect(faults).to_contain_text("otherwise in EvoGym" if link == (2.5, 3) else "No faults")
+        assert ep.load_robot(saved(designer, "robot"))[1].shape == (2, 3)
+        designer.drag(link)
+
+
 def test_the_page_finds_the_pieces_that_the_physics_does(designer, page):
     rng = np.random.default_rng(0)
     objects = [random_object("any", rng) for _ in range(60)]

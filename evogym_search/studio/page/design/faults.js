@@ -11,7 +11,15 @@ import {
   trimmed,
   voxelCount,
 } from "../common/shape.js";
-import { CODE, FIXED, isActuator, MOST_BODY_SIDE, MOST_VOXELS } from "../common/voxels.js";
+import {
+  CODE,
+  CUT_RIGHT,
+  CUT_UP,
+  FIXED,
+  isActuator,
+  MOST_BODY_SIDE,
+  MOST_VOXELS,
+} from "../common/voxels.js";
 import { withAdded, withObject } from "./drawing.js";
 import { split } from "./edits.js";
 import { cellsIn, pieces } from "./pieces.js";
@@ -67,6 +75,24 @@ function* inPieces(shape, index) {
   };
 }
 
+/**
+ * Of the four links round a corner, only the upper is cut. EvoGym splits that corner; we do not.
+ * @type {(shape: Shape) => Generator<Fault>}
+ */
+function* slit(shape) {
+  if (!shape.cells.some((cell) => cell & CUT_RIGHT)) return;
+  /** @type {(x: number, y: number, cuts: number) => unknown} */
+  const isLinked = (x, y, cuts) => cellAt(shape, x, y) && !(cellAt(shape, x, y) & cuts);
+  const marks = marked(
+    shape,
+    (x, y, cell) =>
+      cell & CUT_RIGHT && isLinked(x, y - 1, CUT_RIGHT | CUT_UP) && isLinked(x + 1, y - 1, CUT_UP),
+  );
+  if (!marks) return;
+  const text = `“${shape.name}” has a cut from above that moves otherwise in EvoGym. Join it.`;
+  yield { text, marks: [marks], isWarning: true };
+}
+
 /** @type {(robot: Shape, driven: Shape[]) => Generator<Fault>} */
 function* ofRobot(robot, driven) {
   const name = `“${robot.name}”`;
@@ -111,6 +137,7 @@ function* search(objects) {
   for (const [index, shape] of objects.entries()) {
     if (!shape.width) continue;
     yield* inPieces(shape, index);
+    yield* slit(shape);
     if (driven.length ? driven.includes(shape) : shape.robot) yield* ofRobot(shape, driven);
     for (let other = 0; other < index; other++) {
       if (intersection(objects[other], shape)) yield* between(objects[other], shape);
