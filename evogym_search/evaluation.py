@@ -61,6 +61,7 @@ class Evaluation(NamedTuple):
     actions: np.ndarray | None = None  # these two are the first case's, if they were asked for
     positions: np.ndarray | None = None
     cases: tuple[Any, ...] = ()  # an Evaluation for each
+    item_displacement: np.ndarray | None = None  # (N, 2); zeros in a task without an item
 
     @property
     def voxels(self) -> np.ndarray:
@@ -102,7 +103,7 @@ def _reduced(
     has_failed = ~np.isfinite(across("objectives")[..., 0])
     fitness = np.array(reducer(across("fitness"), axis=0), float)
     fitness[has_failed.any(axis=0)] = -np.inf
-    means = "reward", "final_centre", "displacement", "energy", "contact"
+    means = "reward", "final_centre", "displacement", "item_displacement", "energy", "contact"
     return cases[0]._replace(
         fitness=fitness,
         steps=across("steps").sum(axis=0),

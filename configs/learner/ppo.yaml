@@ -17,11 +17,13 @@ discount: 0.99  # for each decision
 gae_lambda: 0.95
 bootstrap: true  # whether the time limit only breaks an episode off; if not, it is a true end
 daring: 0.7  # the share of a fall's charge that is waived. It goes to 0 in the decay's second half
+patience: 0  # steps without a gain of 0.1 that count as a fall, in the decay's first 3/4; 0 for never
 normalise_rewards: true  # by the running spread of the discounted return
 initial_log_std: 0.0  # of the noise on actions, which is learned ...
 final_log_std: -1.2  # ... under a ceiling that falls to this in the decay's second half; or null
 output_gain: 0.01  # of the first weights of the actor's last layer
 jitter: 0.001  # of the spawn, in world units
+scatter: 0  # cells. Half of the episodes begin up to so far from the spawn, until training settles
 precision: fast  # of the physics in training. Networks train in float32
 log_every: 16  # updates, for each row of learning.csv
 keep_best: false  # whether to play the standard episode at each row, and keep the best policy

@@ -9,6 +9,7 @@ from jax import Array
 import evogym_physics as ep
 from evogym_search.bodies.encoding import BodyEncoding
 from evogym_search.bodies.grids import DirectBody
+from evogym_search.bodies.hollow import HollowBody
 from evogym_search.bodies.limbs import LimbBody
 from evogym_search.genes import Choice, Genes, Values
 
@@ -50,9 +51,11 @@ class GivenBodies(BodyEncoding):
 def auto(
     *, grid: tuple[int, int], robot: np.ndarray | None, limbs: int | None = None, **settings: Any
 ) -> BodyEncoding:
-    """Keeps the user's robot if there is one. Else it evolves a direct grid, or so many `limbs`."""
+    """Keeps the user's robot if there is one. Else it evolves `limbs`, a `hollow`, or a grid."""
     if robot is not None:
         return FixedBody(robot=robot)
+    if "hollow" in settings:
+        return HollowBody(grid=grid, **settings)
     if limbs is None:
         return DirectBody(grid=grid, **settings)
     return LimbBody(grid=grid, limbs=limbs, **settings)

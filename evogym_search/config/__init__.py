@@ -11,7 +11,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 import evogym_physics as ep
 from evogym_search.checks import check_choice, check_number
-from evogym_search.evaluation import REDUCERS
+from evogym_search.evaluation import MAX_SINK_DEPTH, REDUCERS
 
 CONFIG_VERSION = 1
 DEFAULT_MINUTES = 2.0
@@ -119,6 +119,7 @@ class Config:
     item: str | None = None
     allow_slopes: bool = MISSING
     guard: bool = MISSING
+    max_sink_depth: float = MAX_SINK_DEPTH  # as in a run that lacks the key
     finish_bonus: float = MISSING
     fitness: str | None = None
     valid: str | None = None
@@ -153,6 +154,10 @@ class Config:
         return "float64" if self.precision == "fast" else self.precision
 
     @property
+    def sink_limit(self) -> float | None:
+        return self.max_sink_depth if self.guard else None
+
+    @property
     def leaders_decide(self) -> bool:
         """Whether the search's best scores stop the run or choose its champion, with no final."""
         return self.champion.finalists == 1 or self.target_reward is not None
@@ -175,6 +180,7 @@ _RANGES = {
     "max_bodies": (1, 10**18),
     "target_reward": (-(10**9), 10**9),
     "episode_steps": (1, 100_000),
+    "max_sink_depth": (1e-6, 1),
     "finish_bonus": (0, 10**9),
     "checkpoint_seconds": (0, 10**9),
     "founders.count": (1, 2**20),

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 import evogym_physics as ep
-from evogym_search.checks import check_number
+from evogym_search.checks import check_flag, check_number
 from evogym_search.controllers.base import Controller, Params, to_action
 from evogym_search.genes import Genes, Real
 
@@ -25,10 +26,12 @@ class Knots(Controller):
     knots: int = 6
     moment: float | None = None  # in place of an evolving one
     mutation_rate: float = 0.1  # the odds that a mutation changes each number of a pose
+    symmetric: bool = False  # whether the right half of every pose mirrors the left
 
     def genes(self, shape: tuple[int, ...]) -> Genes:
         check_number("controller.knots", self.knots, 1, 1000, whole=True)
         check_number("controller.mutation_rate", self.mutation_rate, 0, 1)
+        check_flag("controller.symmetric", self.symmetric)
         if self.moment is not None:
             check_number("controller.moment", self.moment, 0, 1)
         return {
@@ -48,4 +51,8 @@ class Knots(Controller):
         place = jnp.clip((step - middle) / interval + last / 2, 0, last)
         weights = jnp.maximum(0, 1 - abs(place - jnp.arange(self.knots)))
         poses = params["poses"]
-        return None, to_action((weights.reshape(-1, *[1] * (poses.ndim - 1)) * poses).sum(axis=0))
+        pose = (weights.reshape(-1, *[1] * (poses.ndim - 1)) * poses).sum(axis=0)
+        if self.symmetric:
+            columns = np.arange(pose.shape[1])
+            pose = pose[:, np.minimum(columns, columns[::-1])]
+        return None, to_action(pose)

@@ -14,7 +14,6 @@ from evogym_search.config.building import build_part
 from evogym_search.config.simulator import render_config
 from evogym_search.controllers.policies import LearnedPolicy
 from evogym_search.controllers.transfer import fits, is_same_kind
-from evogym_search.evaluation import MAX_SINK_DEPTH
 from evogym_search.experiment.founders import (
     Founder,
     founders_learned,
@@ -130,7 +129,7 @@ def _learner(config: Config, scorer: Scorer, space: GenomeSpace) -> Learner:
         robots,
         scorer.constants,
         config.backend,
-        MAX_SINK_DEPTH if config.guard else None,
+        config.sink_limit,
         scorer.cut_connections,
         scorer.case_bodies,
         lambda bodies, params: scorer.evaluate(bodies, params, scorer.standard_cases()),

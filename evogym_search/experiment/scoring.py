@@ -140,7 +140,7 @@ class Scorer:
             cases=cases,
             reducer=self.config.cases.reducer,
             fitness=self.fitness,
-            guard=self.config.guard,
+            max_sink_depth=self.config.sink_limit,
             finish_bonus=self.config.finish_bonus,
             connections=self.cut_connections,
             constants=self.constants,
@@ -173,7 +173,7 @@ class Scorer:
         ones, pairs, bodies = np.ones(3), np.ones((3, 2)), np.full((3, *grid), ep.H_ACT)
         counts, status = np.ones(3, int), np.full(3, ep.Status.TIME_LIMIT)
         measures = ones, ones, counts, status, ones < 0, ones, pairs, pairs, ones, ones, bodies
-        return with_fitness(Evaluation(*measures), self.fitness)
+        return with_fitness(Evaluation(*measures, item_displacement=pairs), self.fitness)
 
 
 def build_controller(settings: dict[str, Any], task: ep.Task) -> Controller:

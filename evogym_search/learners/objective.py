@@ -21,6 +21,7 @@ class Numbers(NamedTuple):
     discount: Any
     gae_lambda: Any
     daring: Any = 0.0
+    patience: Any = 0
     initial_log_std: Any = 0.0
     final_log_std: Any = None
     progress_per_update: Any = 0.0  # from `rate` towards `final_rate`

@@ -21,8 +21,11 @@ from evogym_search.learners.objective import (
     log_odds_of,
     loss_of,
 )
+from evogym_search.learners.perches import Perches
 
 REFUSAL_COST = 3.0  # what EvoGym charges for a fall
+_LEAST_GAIN = 0.1  # of the return; on a course, a voxel
+_SCATTERED_SHARE = 0.5  # of episodes, until training settles
 _LARGEST_REWARD = 10.0  # in standard deviations of the discounted return
 _REFUSED = np.array([ep.Status.NON_FINITE, ep.Status.SUNK, ep.Status.BUFFER_FULL])
 TALLIES = "ended", "falls", "ended_returns"  # of episodes, in Training
@@ -41,6 +44,8 @@ class Training(NamedTuple):
     has_begun: Any  # if not, `episodes` are zeros
     before: Any  # what the policy remembers of its last decision
     earned: Any  # so far in the episode
+    goal: Any  # what it must earn, to count as getting on ...
+    waited: Any  # ... and the steps since it last did
     discounted: Any
     cut_at: Any  # the step at which an episode is broken off, or 0
     key: Any
@@ -82,6 +87,12 @@ def _settled(rows: Training, numbers: Numbers) -> Array:
     return jnp.maximum(2 * _decayed(rows, numbers) - 1, 0)
 
 
+def _is_out_of_patience(rows: Training, numbers: Numbers, waited: Array) -> Array:
+    """It ends halfway through the settling, so that a robot also learns where to stop for good."""
+    is_in_force = (numbers.patience > 0) & (_settled(rows, numbers) < 0.5)
+    return is_in_force[:, None] & (waited >= numbers.patience)
+
+
 def _flat(tree: Any) -> Any:
     return jax.tree.map(lambda leaf: leaf.reshape(np.prod(leaf.shape[:2]), *leaf.shape[2:]), tree)
 
@@ -105,6 +116,7 @@ class Program:
     clip_value: bool
     normalise_rewards: bool
     bootstrap: bool
+    perches: Perches = ()
 
     def _batch(self, bodies: Array) -> ep.Batch:
         if self.cut_robot is None:
@@ -214,10 +226,19 @@ class Program:
         # Another end rule, such as a finish, charges nothing that could be waived.
         fell = (status == ep.Status.END_RULE) & (rewards < -fall_cost(self.task) / 2)
         is_over = (status != ep.Status.RUNNING) & (status != ep.Status.INVALID_BODY)
+        earned, taken = rows.earned + rewards, steps - rows.episodes.steps.reshape(shape)
+        gets_on = earned >= rows.goal
+        waited = jnp.where(gets_on, 0, rows.waited + taken)
+        gave_up = ~is_over & _is_out_of_patience(rows, numbers, waited)
+        is_over |= gave_up
         is_cut = ~is_over & (rows.cut_at > 0) & (steps >= rows.cut_at)
-        has_ended, earned = is_over | is_cut, rows.earned + rewards
-        taken = steps - rows.episodes.steps.reshape(shape)
-        rows = rows._replace(episodes=state, before=before)
+        has_ended = is_over | is_cut
+        rows = rows._replace(
+            episodes=state,
+            before=before,
+            goal=jnp.where(has_ended, 0, jnp.where(gets_on, earned + _LEAST_GAIN, rows.goal)),
+            waited=jnp.where(has_ended, 0, waited),
+        )
 
         goes_on = is_cut | ((status == ep.Status.TIME_LIMIT) & self.bootstrap)
         last_values = jnp.zeros_like(rewards)
@@ -230,15 +251,15 @@ class Program:
             last_values = jax.lax.cond(goes_on.any(), values, lambda: jnp.zeros_like(rewards))
 
         waived = numbers.daring * (1 - _settled(rows, numbers))
-        rewards += fall_cost(self.task) * waived[:, None] * fell
+        rewards += fall_cost(self.task) * (waived[:, None] * (fell | gave_up) - gave_up)
         discounted = numbers.discount * rows.discounted + rewards
         if self.normalise_rewards:
             rows = rows._replace(returns=jax.vmap(Moments.joined)(rows.returns, discounted))
             rewards /= jnp.sqrt(rows.returns.variance[:, None] + 1e-8)
             rewards = jnp.clip(rewards, -_LARGEST_REWARD, _LARGEST_REWARD)
-        restart = partial(batch.restart, _flat(starts), state, _flat(has_ended))
+        restart = partial(self._restart, batch, numbers, rows, starts, has_ended)
         rows = rows._replace(
-            episodes=jax.lax.cond(has_ended.any(), lambda: restart()[1], lambda: state),
+            episodes=jax.lax.cond(has_ended.any(), restart, lambda: state),
             earned=jnp.where(has_ended, 0, earned),
             discounted=jnp.where(has_ended, 0, discounted),
             cut_at=jnp.where(has_ended, 0, rows.cut_at),
@@ -248,6 +269,24 @@ class Program:
             ended_returns=rows.ended_returns + jnp.where(is_over, earned, 0).sum(axis=1),
         )
         return rows, _Decisions(inputs, actions, rewards, has_ended, last_values)
+
+    def _restart(
+        self, batch: ep.Batch, numbers: Numbers, rows: Training, keys: Array, has_ended: Array
+    ) -> ep.EpisodeState:
+        """Some begin on a perch, so that a policy meets what it cannot yet reach by itself."""
+        state = batch.restart(_flat(keys), rows.episodes, _flat(has_ended))[1]
+        if not self.perches:
+            return state
+        odds = _SCATTERED_SHARE * (1 - _settled(rows, numbers))[:, None] * has_ended
+
+        def moved(view: ep.View, positions: Array, key: Array, odds: Array) -> Array:
+            whether, where = jax.random.split(jax.random.fold_in(key, 3))  # restart took 0 to 2
+            shift = jax.random.choice(where, jnp.array(self.perches, positions.dtype))
+            shift *= jax.random.bernoulli(whether, odds)
+            return positions.at[: len(view.robot.order)].add(shift)
+
+        positions = batch.map_views(moved, state, state.motion.positions, *_flat((keys, odds)))
+        return state._replace(motion=state.motion._replace(positions=positions))
 
     def _samples(
         self,

@@ -60,6 +60,8 @@ class PpoSettings:
     precision: str
     log_every: int
     keep_best: bool
+    scatter: int = 0
+    patience: int = 0
 
     def __post_init__(self) -> None:
         counts = _COUNTS | ({} if self.decay_steps is None else {"decay_steps": 10**18})
@@ -67,6 +69,8 @@ class PpoSettings:
             check_number(f"learner.{name}", getattr(self, name), 1, most, whole=True)
         for name, (low, high) in _RANGES.items():
             check_number(f"learner.{name}", getattr(self, name), low, high)
+        check_number("learner.scatter", self.scatter, 0, 10**4, whole=True)
+        check_number("learner.patience", self.patience, 0, 10**5, whole=True)
         if self.final_log_std is not None:
             check_number("learner.final_log_std", self.final_log_std, -10, 10)
         check_choice("learner.inherit", self.inherit, ("none", "parent", "shared"))

@@ -12,6 +12,7 @@ from evogym_search.controllers.policies import LearnedPolicy
 from evogym_search.genes import Values
 from evogym_search.learners import Arena
 from evogym_search.learners.objective import Moments, Numbers
+from evogym_search.learners.perches import perches_of
 from evogym_search.learners.program import TALLIES, Program, Training
 from evogym_search.learners.settings import PpoSettings
 
@@ -39,6 +40,7 @@ class Trainer:
         self._at_once = int(
             np.clip(_for_this_device(_ENVS_AT_ONCE) // self._envs, 1, most_policies)
         )
+        self._perches = perches_of(arena.task, arena.action_shape[:2], settings.scatter)
         self.steps_per_update = self._envs * settings.decisions * policy.repeat
 
     def longest_stretch(self, policies: int) -> int:
@@ -63,6 +65,7 @@ class Trainer:
             clip_value=settings.clip_value,
             normalise_rewards=settings.normalise_rewards,
             bootstrap=settings.bootstrap,
+            perches=self._perches,
         )
 
     def begin(self, rng: Generator, bodies: np.ndarray, genes: Values, starts: Values) -> Training:
@@ -92,6 +95,8 @@ class Trainer:
             has_begun=np.zeros(count, bool),
             before=np.zeros((*driven.shape, 2), np.float32),
             earned=reals,
+            goal=reals,
+            waited=np.zeros(shape, np.int32),
             discounted=reals,
             cut_at=cuts,
             key=rng.integers(2**32, size=(count, 2), dtype=np.uint32),

@@ -24,6 +24,10 @@ def _stroke(measures: Evaluation) -> np.ndarray:
     return measures.energy / np.maximum(steps * measures.actuators, 1)
 
 
+def _item_moved(axis: int) -> Callable[[Evaluation], np.ndarray]:
+    return lambda measures: np.asarray(measures.item_displacement)[:, axis]
+
+
 def _stock(rows: int, columns: int) -> dict[str, tuple[Callable[..., Any], float, float]]:
     """Each with its range. Those of counts lie between whole numbers."""
     cells = rows * columns + 0.5
@@ -37,6 +41,8 @@ def _stock(rows: int, columns: int) -> dict[str, tuple[Callable[..., Any], float
         "height": (_extent(2), 0.5, rows + 0.5),
         "contact": (lambda measures: measures.contact, 0, 1),
         "stroke": (_stroke, 0, 0.3),
+        "item_x": (_item_moved(0), -1, 1),
+        "item_y": (_item_moved(1), -0.2, 0.2),
     }
 
 
@@ -82,7 +88,7 @@ def parse_descriptor(
     else:
         check_choice("an entry of strategy.descriptors", name, stock)
         measure, low, high = stock[name]
-        bins = min(bins, round(high - low)) if low % 1 else bins
+        bins = min(bins, round(high - low)) if low % 1 == 0.5 else bins
     low, high, bins = given.get("low", low), given.get("high", high), given.get("bins", bins)
     check_number(f"low of the descriptor {name}", low, -1e30, 1e30)
     check_number(f"high of the descriptor {name}", high, np.nextafter(low, np.inf), 1e30)

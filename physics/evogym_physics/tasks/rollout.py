@@ -46,6 +46,7 @@ class EpisodeResult(NamedTuple):
     contact: Float[AnyArray, "*N"]  # the share of steps in which the robot touched another object
     actions: Float[AnyArray, "..."] | None = None  # (N, T, H, W[, 2]), clipped; `steps` were used
     positions: Float[AnyArray, "*N frames P 2"] | None = None  # the first `steps` + 1 are real
+    item_displacement: Float[AnyArray, "*N 2"] | None = None  # of its centre; 0 without an item
 
 
 class Patience(NamedTuple):
@@ -138,7 +139,8 @@ def run_episode(
         positions=first.motion.positions[None].repeat(length + 1, 0) if record_positions else None,
     )
     end = jax.lax.while_loop(lambda carry: any_in_batch(~carry.state.done), advance, start)
-    final_centre = member.view(end.state).robot.centre
+    last_view = member.view(end.state)
+    final_centre = last_view.robot.centre
     return EpisodeResult(
         reward=end.reward,
         steps=end.state.steps,
@@ -151,4 +153,9 @@ def run_episode(
         contact=end.steps_in_contact.astype(real) / jnp.maximum(end.state.steps, 1),
         actions=end.actions,
         positions=end.positions,
+        item_displacement=(
+            last_view.item.centre - first_view.item.centre
+            if member.task.item
+            else jnp.zeros_like(final_centre)
+        ),
     )

@@ -1,0 +1,13 @@
+# @package _global_
+# One steady gait, from a start that moves in every generation.
+defaults:
+  - override /body: hollow
+  - override /strategy: islands
+
+population: 128
+patch_share: 0.8
+cases:
+  jitter: 0.001
+shortcuts:
+  patience: 60
+  least_gain: 0.05
