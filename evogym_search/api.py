@@ -29,7 +29,8 @@ def search(**settings: Any) -> Run:
     sources = nested({"start_from": settings.pop("start_from")}) if "start_from" in settings else {}
     choices, others = split_choices(settings)
     others |= sources  # which, unlike other paths, may be a list
-    return searching.start(parse_config(compose(choices), others), Caller())  # type: ignore[return-value]
+    config = parse_config(compose(choices, others=others), others)
+    return searching.start(config, Caller())  # type: ignore[return-value]
 
 
 def resume(folder: str | Path, **changes: Any) -> Run:

@@ -76,7 +76,7 @@ def measure(population: int, generations: int, settings: list[str]) -> dict[str,
 
     experiment, last = seen["experiment"], seen["last"]
     scorer, params = experiment.scorer, last.genomes["controller"]
-    options = {"precision": scorer.config.precision, "max_sink_depth": 0.03}
+    options = {"precision": scorer.config.precision, "max_sink_depth": scorer.config.sink_limit}
     start = time.monotonic()
     bare = ep.evaluate_policy(scorer.task, last.bodies, scorer.controller, params, **options)
     bare_rate = bare.steps.sum() / (time.monotonic() - start)

@@ -2,9 +2,9 @@
 # Keeps a gait for each thing that a robot can do to the item, even if it does not pay yet.
 defaults:
   - steady
-  - override /strategy: map_elites
+  - override /strategy: item_map
 
-strategy:
-  descriptors: [height, {measure: item_x, bins: 32}, item_y]
+shortcuts:
+  patience: 80  # an item may move slowly
 polish:
-  share: 0.3  # since an elite may owe its place to a lucky start
+  share: 0.25  # since an elite may owe its place to a lucky start

@@ -1,16 +1,16 @@
 # @package _global_
 # A search for varied bodies with open-loop gaits. The best then learn, by PPO, to correct theirs.
 defaults:
-  - override /body: muscle
+  - steady
+  - override /body: arch
   - override /controller: body_policy
-  - override /strategy: islands
   - override /learner: ppo
 
-population: 128
-patch_share: 0.8
 shortcuts:
-  patience: 60
+  least_gain: 0.1
   step_cost: 0.003
+learner:
+  patience: 80
 race:
-  share: 0.85
+  share: 0.8
   bodies: 4

@@ -1,9 +1,6 @@
 # @package _global_
 defaults:
-  - override /recipe: burst
+  - override /recipe: gesture
 
 task:
   id: Balancer-v0
-population: 128
-shortcuts:
-  patience: 250  # a fall can come late

@@ -1,10 +1,6 @@
 # @package _global_
 defaults:
-  - override /recipe: course
+  - override /recipe: explore
 
 task:
   id: BeamSlider-v0
-population: 64
-shortcuts:  # the beam moves slowly
-  patience: 80
-  step_cost: 0.0

@@ -1,8 +1,6 @@
 # @package _global_
 defaults:
-  - override /recipe: react
-  - override /body: symmetric
-  - override /controller: steering
+  - override /recipe: steady
 
 task:
   id: BidirectionalWalker-v0

@@ -1,8 +1,6 @@
 # @package _global_
 defaults:
-  - override /recipe: react
+  - override /recipe: steady
 
 task:
   id: Catcher-v0
-shortcuts:
-  patience: null  # the box takes long to fall

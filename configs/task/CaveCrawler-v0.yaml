@@ -1,7 +1,6 @@
 # @package _global_
 defaults:
-  - override /recipe: course
+  - override /recipe: steady
 
 task:
   id: CaveCrawler-v0
-population: 64  # moving terrain makes each step dear

@@ -1,7 +1,7 @@
 # @package _global_
 defaults:
-  - override /recipe: limbs
+  - override /recipe: steady
+  - override /body: frame
 
 task:
   id: Climber-v1
-population: 64  # moving terrain makes each step dear

@@ -1,6 +1,7 @@
 # @package _global_
 defaults:
-  - override /recipe: limbs
+  - override /recipe: steady
+  - override /body: frame
 
 task:
   id: Climber-v2

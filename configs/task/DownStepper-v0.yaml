@@ -1,6 +1,6 @@
 # @package _global_
 defaults:
-  - override /recipe: stride
+  - override /recipe: learn
 
 task:
   id: DownStepper-v0

@@ -1,6 +1,6 @@
 # @package _global_
 defaults:
-  - override /recipe: course
+  - override /recipe: learn
 
 task:
   id: ObstacleTraverser-v1

@@ -1,6 +1,6 @@
 # @package _global_
 defaults:
-  - override /recipe: stride
+  - override /recipe: steady
 
 task:
   id: Pusher-v0

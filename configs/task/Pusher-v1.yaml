@@ -1,8 +1,6 @@
 # @package _global_
 defaults:
-  - override /recipe: react
+  - override /recipe: steady
 
 task:
   id: Pusher-v1
-cases:
-  starts: 1

@@ -1,6 +1,6 @@
 # @package _global_
 defaults:
-  - override /recipe: burst
+  - override /recipe: gesture
 
 task:
   id: Thrower-v0

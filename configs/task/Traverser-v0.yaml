@@ -1,7 +1,6 @@
 # @package _global_
 defaults:
-  - override /recipe: course
+  - override /recipe: steady
 
 task:
   id: Traverser-v0
-population: 32  # moving terrain makes each step dear

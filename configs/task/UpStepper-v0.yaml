@@ -1,8 +1,6 @@
 # @package _global_
 defaults:
-  - override /recipe: course
+  - override /recipe: learn
 
 task:
   id: UpStepper-v0
-shortcuts:
-  step_cost: 0.005  # a slow gait runs out of time on the stairs

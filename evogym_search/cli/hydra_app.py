@@ -25,16 +25,16 @@ from evogym_search.config.composing import (
     choice_overrides,
     configs_folder,
     hydra_errors_explained,
+    is_for_first_defaults,
     quoted,
     with_choices,
 )
+from evogym_search.config.first_defaults import first_defaults
 
 SWEEP_FLAGS = "-m", "--multirun"
 _CODE_KEYS = "fitness", "valid", "cases.source"
-_FLAGS_WITH_A_VALUE = (
-    *("-cd", "--config-dir", "-cn", "--config-name", "-cp", "--config-path"),
-    *("-c", "--cfg", "-p", "--package", "-i", "--info"),
-)
+_CONFIG_FLAGS = "-cd", "--config-dir", "-cn", "--config-name", "-cp", "--config-path"
+_FLAGS_WITH_A_VALUE = *_CONFIG_FLAGS, "-c", "--cfg", "-p", "--package", "-i", "--info"
 
 Settings = dict[str, Any]
 
@@ -126,6 +126,7 @@ def for_each_config(
     config_name: str = "config",
     before_launch: Callable[[list[Settings]], None] = lambda jobs: None,
     expands_presets: bool = True,
+    has_first_defaults: bool = False,
 ) -> None:
     """Calls `job` with the settings, or with those of each job of a sweep, perhaps elsewhere."""
 
@@ -159,6 +160,8 @@ def for_each_config(
     flags, settings = split_flags(arguments)
     is_sweep = bool(set(flags) & set(SWEEP_FLAGS))
     words = [new for word in settings for new in _settings_for_hydra(word, is_sweep)]
+    has_own_configs = any(flag.partition("=")[0] in _CONFIG_FLAGS for flag in flags)
+    has_first_defaults |= has_own_configs or config_name != "config" or is_for_first_defaults(words)
     if is_sweep:
         with hydra_errors_explained():
             words = list(map(_left_to_the_jobs, words))
@@ -168,6 +171,7 @@ def for_each_config(
         mock.patch.dict(os.environ, HYDRA_FULL_ERROR="1"),
         mock.patch.object(Sweeper, "validate_batch_is_legal", check_jobs),
         hydra_errors_explained(),
+        first_defaults(has_first_defaults),
         ExitStack() as while_launching,
     ):
         compose_and_run()

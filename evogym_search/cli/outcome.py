@@ -7,7 +7,6 @@ import numpy as np
 
 import evogym_physics as ep
 from evogym_search.cli import exits
-from evogym_search.evaluation import MAX_SINK_DEPTH
 from evogym_search.files import names
 from evogym_search.files.champion import Champion
 from evogym_search.files.folder import load_settings
@@ -18,7 +17,7 @@ from evogym_search.text import shell_word
 
 _WHY_REFUSED = {
     ep.Status.SUNK: (
-        f"a corner sank over {MAX_SINK_DEPTH} into another object, which the guard refuses."
+        "a corner sank over max_sink_depth into another object, which the guard refuses."
         " Give guard=false to score such episodes as EvoGym does, or evaluate more robots."
     ),
     ep.Status.INVALID_BODY: (

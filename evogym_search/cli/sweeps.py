@@ -21,6 +21,7 @@ from evogym_search.cli.process import keep_compilations, share_gpus
 from evogym_search.cli.slurm import is_refused_requeue
 from evogym_search.config import CHANGEABLE, Config, parse_config, trust
 from evogym_search.config.composing import quoted
+from evogym_search.evaluation import MAX_SINK_DEPTH
 from evogym_search.files import names
 from evogym_search.files.folder import FolderInUseError, claim, load_settings, run_folders
 from evogym_search.files.summary import is_finished, read_summary
@@ -76,6 +77,8 @@ def _run_job(is_resumed: bool, settings: Settings) -> None:
             # An older sweep's late jobs must be like its first.
             if config.precision == "auto" and not record.get("may_be_fast"):
                 config.precision = "float64" if jax.default_backend() == "cpu" else "float32"
+            if not record.get("has_later_defaults"):
+                config.max_sink_depth = MAX_SINK_DEPTH
             outcome.tell_outcome(searching.start(config, caller))
     except OutOfTime:
         outcome.say(f"{folder} is saved, and unfinished.")
@@ -148,8 +151,13 @@ def _launch(folder: Path, record: dict[str, Any], is_trusted: bool) -> int:
     arguments = [*record["arguments"], f"hydra.sweep.dir={quoted(str(home))}"]
     with chdir(started_in), on_stop_signals(stop):
         try:
-            job, expands = partial(_run_job, is_resumed), bool(record.get("expands_presets"))
-            for_each_config(arguments, job, before_launch=plan, expands_presets=expands)
+            for_each_config(
+                arguments,
+                partial(_run_job, is_resumed),
+                before_launch=plan,
+                expands_presets=bool(record.get("expands_presets")),
+                has_first_defaults=not record.get("has_later_defaults"),
+            )
         except Exception as error:  # the launcher lost a job, as when the system killed it
             if not planned or isinstance(error, ep.InputError):
                 raise
@@ -169,7 +177,8 @@ def start(arguments: list[str]) -> int:
     was_there = run_dir and run_dir.exists()
     folder = claim(run_dir, "sweep", names.SWEEP)
     record: dict[str, Any] = {"command": command, "arguments": command, "changes": {}}
-    record |= {"may_be_fast": True, "expands_presets": True}  # an older sweep keeps its jobs
+    # An older sweep lacks these, and keeps its jobs.
+    record |= {"may_be_fast": True, "expands_presets": True, "has_later_defaults": True}
     if (folder / names.SWEEP).exists():
         if (saved := read_record(folder))["command"] == command:
             record = saved | {"arguments": command}

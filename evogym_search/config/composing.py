@@ -17,6 +17,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 import evogym_physics as ep
 from evogym_search.config import PATH_KEYS
+from evogym_search.config.first_defaults import dotted, first_defaults, needs_first_defaults
 from evogym_search.config.yaml_files import hydra_reading_our_way
 from evogym_search.user_code import is_reference, load_function
 
@@ -96,12 +97,26 @@ def with_choices(composed: DictConfig, choices: Mapping[str, Any]) -> dict[str, 
     return settings | {"choices": {g: choices[g] for g in GROUPS if choices.get(g)}}
 
 
-def compose(overrides: list[str], name: str = "config") -> dict[str, Any]:
-    """Leaves a Hydra application of the caller's as it was."""
+def is_for_first_defaults(words: list[str], others: Mapping[str, Any] | None = None) -> bool:
+    """`others` are nested settings that will be laid over those of the `words`."""
+    command = {word.lstrip("+~").partition("=")[0]: word.partition("=")[2] for word in words}
+    command |= dotted(others or {})
+    return needs_first_defaults(command, lambda task: _composed([f"task={task}"], "config", False))
+
+
+def compose(
+    overrides: list[str], name: str = "config", others: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    """Leaves a Hydra application of the caller's as it was. `others` only choose the defaults."""
+    return _composed(overrides, name, name != "config" or is_for_first_defaults(overrides, others))
+
+
+def _composed(overrides: list[str], name: str, has_first_defaults: bool) -> dict[str, Any]:
     callers, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
     try:
         with (
             hydra_errors_explained(),
+            first_defaults(has_first_defaults),
             hydra.initialize_config_dir(str(configs_folder()), version_base="1.3"),
         ):
             composed = hydra.compose(name, overrides, return_hydra_config=True)

@@ -16,6 +16,7 @@ from evogym_search.config import (
 )
 from evogym_search.config.composing import GROUPS, compose
 from evogym_search.controllers import LEARNED, built_in
+from evogym_search.evaluation import MAX_SINK_DEPTH
 from evogym_search.experiment.founders import loosen_recipe
 from evogym_search.experiment.sizing import fit_to_gpus
 from evogym_search.files.folder import FolderInUseError, load_settings
@@ -47,6 +48,8 @@ def with_its_first_defaults(config: Config, settings_file: str) -> Config:
     saved = load_settings(path)
     if config.precision == "auto" and saved.get("precision") == "float32":  # once a GPU's default
         config = replace(config, precision="float32")
+    if "max_sink_depth" not in saved:
+        config = replace(config, max_sink_depth=MAX_SINK_DEPTH)
     if "jit_breeding" in saved:
         return config
     strategy = dict(config.strategy)  # these two defaults came with that key

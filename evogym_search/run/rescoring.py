@@ -27,6 +27,7 @@ SETTINGS = (
     "allow_slopes",
     "physics",
     "guard",
+    "max_sink_depth",
     "seed",
     "backend",
     "precision",

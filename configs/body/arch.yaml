@@ -1,0 +1,6 @@
+# As hollow, open below: one leg or two.
+defaults:
+  - hollow
+  - _self_
+
+hollow: [below]

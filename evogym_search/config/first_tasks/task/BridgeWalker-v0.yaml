@@ -1,0 +1,7 @@
+# @package _global_
+defaults:
+  - override /recipe: stride
+
+task:
+  id: BridgeWalker-v0
+population: 32  # moving terrain makes each step dear

@@ -1,0 +1,7 @@
+# @package _global_
+defaults:
+  - override /recipe: limbs
+
+task:
+  id: Climber-v1
+population: 64  # moving terrain makes each step dear

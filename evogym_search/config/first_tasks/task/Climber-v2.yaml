@@ -1,0 +1,6 @@
+# @package _global_
+defaults:
+  - override /recipe: limbs
+
+task:
+  id: Climber-v2

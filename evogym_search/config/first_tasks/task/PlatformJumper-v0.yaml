@@ -1,0 +1,6 @@
+# @package _global_
+defaults:
+  - override /recipe: course
+
+task:
+  id: PlatformJumper-v0

@@ -1,0 +1,6 @@
+# @package _global_
+defaults:
+  - override /recipe: stride
+
+task:
+  id: Pusher-v0

@@ -1,0 +1,6 @@
+# @package _global_
+defaults:
+  - override /recipe: burst
+
+task:
+  id: Thrower-v0
