@@ -1,6 +1,5 @@
 """Writes results/benchmark/README.md, the table and the gallery, from the files beside it."""
 
-import csv
 import json
 from pathlib import Path
 from typing import NamedTuple
@@ -9,9 +8,9 @@ import numpy as np
 import yaml
 
 import evogym_physics as ep
+from score_champion import BENCHMARK, SCORES_VERSION, Scores, best_released
 
-BENCHMARK = Path(__file__).resolve().parents[1] / "results" / "benchmark"
-EVOGYM_FILE = "evogym.json"
+SCORES_FILE = "scores.json"
 _GALLERY_COLUMNS = 4
 
 _INTRODUCTION = """\
@@ -21,68 +20,53 @@ _INTRODUCTION = """\
 [Results](../../docs/reference/results.md) explains the method, the columns and the shortfalls.
 """
 _COLUMNS = (
-    *("task", "recipe", "our reward", "held out", "EvoGym, actions", "EvoGym, controller"),
-    *("best released", "against it", "million steps", "minutes", "steps to the finish"),
+    *("task", "recipe", "share", "held out", "best released", "standard", "refused"),
+    *("EvoGym, moved", "EvoGym, standard", "million steps", "minutes"),
 )
 
 
 class Row(NamedTuple):
     task: str
-    score: float  # see docs/reference/results.md
-    best: float
-    cells: tuple[str, ...]
-
-    @property
-    def is_above(self) -> bool:
-        """By more than the rounding of the released figure."""
-        return self.score > self.best + 0.0005
-
-    @property
-    def share(self) -> float:
-        """The score over the best, in a form that also holds when the best is negative."""
-        return 1 + (self.score - self.best) / abs(self.best)
+    share: float
+    cells: tuple[str, ...] = ()
 
 
-def best_released() -> dict[str, float]:
-    with (BENCHMARK / "best_released.csv").open(newline="") as stream:
-        return {row["task"]: float(row["reward"]) for row in csv.DictReader(stream)}
+def read_scores(folder: Path) -> Scores:
+    saved = json.loads((path := folder / SCORES_FILE).read_bytes())
+    ep.storage.check_version(path, saved.pop("format_version"), SCORES_VERSION, "Delete it.")
+    return Scores(**saved)
 
 
 def _row(folder: Path, best: float) -> Row:
-    summary, evogym = (json.loads((folder / n).read_text()) for n in ("summary.json", EVOGYM_FILE))
-    recipe = yaml.safe_load((folder / "config.yaml").read_text())["choices"]["recipe"]
-    champion, held_out = summary["champion"], summary["champion"]["held_out"]
-    scored, live = evogym.get("live", evogym["replay"]), ""
-    score = min(scored["reward"], champion["reward"])  # a replay that diverges luckily is no merit
-    if "live" in evogym:
-        live = f"{scored['reward']:.3f}"
-    if draws := [draw["reward"] for draw in evogym.get("draws", [])]:
-        score = min(float(np.mean(draws)), held_out["mean"])
-        live += f"; its own draws: {np.mean(draws):.2f} ± {np.std(draws):.2f}"
-    finish = str(champion["steps"]) if champion["finished"] else ""
-    if finish and scored["steps"] != champion["steps"]:
-        finish += f" (EvoGym ended at {scored['steps']})"
-    row = Row(folder.name, score, best, ())
+    scores, summary = read_scores(folder), json.loads((folder / "summary.json").read_bytes())
+    recipe = yaml.safe_load((folder / "config.yaml").read_bytes())["choices"]["recipe"]
+    share, digits = scores.share_of(best), 2 if abs(best) > 2 else 3
     cells = (
-        *(f"[{row.task}]({row.task})", recipe, f"{champion['reward']:.3f}"),
-        f"{held_out['mean']:.2f} ± {held_out['std']:.2f}",
-        *(f"{evogym['replay']['reward']:.3f}", live, f"{best:.3f}"),
-        f"**{row.share:.1%}**" if row.is_above else f"{row.share:.1%}",
-        *(f"{summary['env_steps'] / 1e6:.1f}", f"{summary['seconds'] / 60:.1f}", finish),
+        *(f"[{scores.task}]({scores.task})", recipe),
+        f"**{share:.1%}**" if share >= 0.9 else f"{share:.1%}",
+        f"{scores.mean:.{digits}f} ± {scores.margin:.{digits}f}",
+        *(f"{reward:.{digits}f}" for reward in (best, scores.standard)),
+        str(scores.refused),
+        f"{scores.evogym_mean:.{digits}f}" + " (disagrees)" * (not scores.is_confirmed),
+        f"{scores.evogym_standard:.{digits}f}",
+        *(f"{summary['env_steps'] / 1e6:.1f}", f"{summary['seconds'] / 60:.1f}"),
     )
-    return row._replace(cells=cells)
+    return Row(scores.task, share, cells)
 
 
 def read_rows(benchmark: Path) -> list[Row]:
+    """The largest share first."""
     best, folders = best_released(), (benchmark / task for task in ep.TASK_IDS)
-    return [_row(f, best[f.name]) for f in folders if (f / EVOGYM_FILE).exists()]
+    rows = [_row(f, best[f.name]) for f in folders if (f / SCORES_FILE).exists()]
+    return sorted(rows, key=lambda row: -row.share)
 
 
 def headline(rows: list[Row]) -> str:
-    near, above = sum(row.share >= 0.9 for row in rows), sum(row.is_above for row in rows)
+    shares = np.array([row.share for row in rows])
     return (
-        f"within 10% of the best released robot or better on {near} of {len(rows)} tasks,"
-        f" and above it on {above}"
+        f"reach 90% of the best released robot on {np.sum(shares >= 0.9)} of {len(rows)} tasks,"
+        f" and are under half on {np.sum(shares < 0.5)}."
+        f" The mean share is {shares.clip(0, 1).sum() / max(len(rows), 1):.2f}"
     )
 
 
@@ -98,7 +82,7 @@ def page(rows: list[Row]) -> str:
     starts = range(0, len(pictures), _GALLERY_COLUMNS)
     lines = [tuple(pictures[start : start + _GALLERY_COLUMNS]) for start in starts]
     gallery = _table(("",) * _GALLERY_COLUMNS, "|" + ":-:|" * _GALLERY_COLUMNS, lines)
-    claim = f"As EvoGym scores them, they are {headline(rows)}."
+    claim = f"From held-out starts, they {headline(rows)}."
     return f"{_INTRODUCTION}\n{claim}\n\n{table}\n\n## Gallery\n\n{gallery}\n"
 
 
@@ -107,7 +91,7 @@ def write_page(benchmark: Path) -> str:
     rows, path = read_rows(benchmark), benchmark / "README.md"
     benchmark.mkdir(parents=True, exist_ok=True)
     path.write_text(page(rows), "utf-8")
-    return f"{path}: {headline(rows)}."
+    return f"{path}: they {headline(rows)}."
 
 
 if __name__ == "__main__":

@@ -5,109 +5,83 @@ core. To run some tasks afresh, name them, and give another --runs folder and --
 """
 
 import argparse
-import json
 import shutil
 import subprocess
 import sys
 from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import yaml
 
 import evogym_physics as ep
-import evogym_search as es
-from champion_table import BENCHMARK, EVOGYM_FILE, write_page
+from champion_table import SCORES_FILE, write_page
 from evogym_search.config.composing import quoted
-from evogym_search.controllers import SENSING, built_in
 from evogym_search.files.summary import is_finished, read_summary
-from oracle import OracleError, Result, run_jobs
-from oracle.champions import read_champion
+from oracle import OracleError
 from oracle.interpreter import evogym_python
-from oracle.live import run_live
+from score_champion import BENCHMARK, score
 
-EVOGYM_VERSION = 1
-_KEPT = "config.yaml", "metrics.csv", "summary.json", "champion.gif", "champion.npz"
-_DRAWS = 8  # of a random task, by EvoGym's own generator
+_KEPT = "metrics.csv", "champion.gif", "champion.npz", "summary.json"
+_SEED = 7  # which tuned no recipe
 
-# Tasks that stop before the five minutes of experiment=benchmark, to shorten the whole.
-_SHORTER = {
-    1.5: (
-        *("DownStepper-v0", "Jumper-v0", "Balancer-v0", "AreaMinimizer-v0"),
-        *("HeightMaximizer-v0", "Lifter-v0"),
-    ),
-    3.0: (
-        *("BridgeWalker-v0", "ObstacleTraverser-v1", "Climber-v2", "BidirectionalWalker-v0"),
-        *("Balancer-v1", "AreaMaximizer-v0", "Carrier-v0", "Pusher-v0"),
-        *("Pusher-v1", "Catcher-v0"),
-    ),
+# Any other task has two minutes. They are fixed before the runs, by what tuning needed.
+_LONGER = {
+    4.0: (),
+    8.0: (),
 }
 
 
 def sweeps(tasks: list[str], minutes: float | None) -> dict[float, list[str]]:
     """The tasks of each budget."""
-    shorter = {task: budget for budget, group in _SHORTER.items() for task in group}
+    longer = {task: budget for budget, group in _LONGER.items() for task in group}
     groups = defaultdict(list)
     for task in tasks:
-        groups[minutes or shorter.get(task, 5.0)].append(task)
+        groups[minutes or longer.get(task, 2.0)].append(task)
     return dict(sorted(groups.items()))
 
 
-def run_sweep(tasks: list[str], minutes: float, folder: Path, settings: list[str]) -> int:
+def run_sweep(tasks: Sequence[str], job_name: str, folder: Path, settings: list[str]) -> int:
+    """A job for each core."""
     words = [
-        *("experiment=benchmark", f"task={','.join(tasks)}", f"max_minutes={minutes}", *settings),
+        *(f"task={','.join(tasks)}", *settings),
         *("hydra/launcher=joblib", f"hydra.launcher.n_jobs={ep.thread_count()}"),
-        *("hydra.launcher.batch_size=1", "hydra.sweep.subdir=${task.id}"),
+        *("hydra.launcher.batch_size=1", f"hydra.sweep.subdir={job_name}"),
         f"run_dir={quoted(str(folder))}",
     ]
     return subprocess.run([sys.executable, "-m", "evogym_search", "-m", *words]).returncode
 
 
-def _outcome(result: Result) -> dict[str, Any]:
-    return {"reward": float(result["rewards"].sum()), "steps": len(result["rewards"])}
-
-
-def evogym_scores(path: Path) -> dict[str, Any]:
-    """`replay` is of the stored actions. `live` and `draws` are of the controller itself."""
-    champion, job = es.load_champion(path), read_champion(path).job
-    task = ep.get_task(champion.task)
-    (replay,) = run_jobs([job])
-    scores = {"format_version": EVOGYM_VERSION, "replay": _outcome(replay)}
-    ran_out = champion.steps < champion.max_steps and not replay["terminated"]
-    is_random = len(task.worlds) > 1 or task.memory is not None
-    if is_random or ran_out or built_in(champion.controller["_target_"]) in SENSING:
-        draws = [replace(job, places={}, goals=None, seed=n) for n in range(_DRAWS * is_random)]
-        live, *drawn = map(_outcome, run_live(champion, [job, *draws]))
-        scores |= {"live": live, "draws": drawn}
-    return scores
+def _copy(run: Path, target: Path) -> None:
+    target.mkdir(parents=True, exist_ok=True)
+    for name in "summary.json", SCORES_FILE:  # written last, they mark a whole copy and its scores
+        (target / name).unlink(missing_ok=True)
+    config = yaml.safe_load((run / "config.yaml").read_bytes()) | {"run_dir": None}
+    (target / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False), "utf-8")
+    for name in _KEPT:
+        shutil.copyfile(run / name, target / name)
 
 
 def collect(run: Path, target: Path, may_replace: bool) -> None:
-    summary, champion = read_summary(run), run / "champion.npz"
-    if not (is_finished(summary) and champion.exists()):
+    summary = read_summary(run)
+    if not (is_finished(summary) and (run / "champion.npz").exists()):
         return
-    if (target / EVOGYM_FILE).exists():
-        if summary == read_summary(target):
-            return
-        if not may_replace:
+    if summary != (kept := read_summary(target)):
+        if kept and not may_replace:
             print(f"{target} keeps its result. For that of {run}, add --replace.", file=sys.stderr)
-            return
-    scores = evogym_scores(champion)
-    target.mkdir(parents=True, exist_ok=True)
-    (target / EVOGYM_FILE).unlink(missing_ok=True)  # written last, it marks a whole result
-    for name in _KEPT:
-        shutil.copyfile(run / name, target / name)
-    config = yaml.safe_load((run / "config.yaml").read_text()) | {"run_dir": None}
-    (target / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
-    (target / EVOGYM_FILE).write_text(json.dumps(scores, indent=2) + "\n")
+        else:
+            _copy(run, target)
+    if not (target / SCORES_FILE).exists():
+        scores = score(target / "champion.npz")
+        with ep.storage.replacing(target / SCORES_FILE) as stream:
+            stream.write(scores.as_json().encode())
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--task", nargs="+", default=list(ep.TASK_IDS), help="ids; by default all")
-    add("--minutes", type=float, help="for each task, in place of its own 1.5, 3 or 5")
+    add("--minutes", type=float, help="for each task, in place of its own 2, 4 or 8")
     add("--set", nargs="+", default=[], metavar="KEY=VALUE", help="more settings for every run")
     add("--runs", type=Path, default=Path("results/runs/champions"), help="for the sweeps")
     add("--output", type=Path, default=BENCHMARK)
@@ -118,7 +92,8 @@ def main() -> int:
         evogym_python()  # so that a missing EvoGym shows now, and not in an hour
         for minutes, group in sweeps(tasks, options.minutes).items():
             folder = options.runs / f"{minutes:g}_minutes"
-            status = run_sweep(group, minutes, folder, options.set)
+            settings = ["experiment=benchmark", f"max_minutes={minutes}", f"seed={_SEED}"]
+            status = run_sweep(group, "${task.id}", folder, settings + options.set)
             for task in group:
                 collect(folder / task, options.output / task, options.replace)
             print(write_page(options.output))

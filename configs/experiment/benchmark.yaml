@@ -1,8 +1,6 @@
 # @package _global_
 # The most that a run of results/benchmark may use. scripts/evolve_champions.py runs it.
-max_steps: 19500000  # so that the last generation ends within 20 million
-max_minutes: 5
-precision: float64  # as in the published table
+max_minutes: 10
 log_individuals: false
 checkpoint_seconds: 30
 render:

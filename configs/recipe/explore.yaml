@@ -1,10 +1,15 @@
 # @package _global_
-# Keeps a gait for each thing that a robot can do to the item, even if it does not pay yet.
+# As learn, after a longer search that keeps a robot for each thing that it can do to the item.
 defaults:
-  - steady
+  - learn
+  - override /body: hollow
   - override /strategy: item_map
 
-shortcuts:
-  patience: 80  # an item may move slowly
-polish:
-  share: 0.25  # since an elite may owe its place to a lucky start
+shortcuts:  # an item may move slowly, and at first the wrong way
+  patience: 100
+  least_gain: 0.05
+  step_cost: 0.0
+learner:
+  patience: 150
+race:
+  share: 0.5

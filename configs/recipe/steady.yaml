@@ -11,3 +11,4 @@ cases:
 shortcuts:
   patience: 60
   least_gain: 0.05
+  share: 0.7  # it must also stay where it has arrived

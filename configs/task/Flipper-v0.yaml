@@ -1,6 +1,7 @@
 # @package _global_
 defaults:
-  - override /recipe: steady
+  - override /recipe: learn
+  - override /body: frame
 
 task:
   id: Flipper-v0

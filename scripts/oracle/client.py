@@ -29,6 +29,7 @@ class Job:
     body: np.ndarray
     connections: np.ndarray | None = None
     spawn: tuple[int, int] | None = None  # by default the task's
+    shift: tuple[float, float] | None = None  # of the robot after the reset, in world units
     places: Mapping[str, tuple[int, int]] = field(default_factory=dict)  # of other objects
     goals: Sequence[int] | None = None  # BidirectionalWalker-v0's, in cells; by default drawn
     seed: int = 0  # for the random tasks

@@ -88,7 +88,10 @@ def _start(job: Job) -> tuple[Any, np.ndarray]:
         if job.goals is not None:
             env.set_random_goals = lambda *_: env.init_reward_goals(list(map(WalkToX, job.goals)))
         random.seed(job.seed)
-        return env, env.reset()[0]
+        observation = env.reset()[0]
+    if job.shift:
+        env.sim.translate_object(*job.shift, ROBOT)
+    return env, observation
 
 
 def _points(env: Any, name: str) -> np.ndarray:
