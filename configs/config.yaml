@@ -61,6 +61,7 @@ shortcuts:  # cheaper episodes for the search; champions are always scored in fu
   patience: null  # ends an episode when so many steps pass before its return has risen ...
   least_gain: 0.1  # ... by this much
   step_cost: 0.0  # taken off the fitness for each step, so that of two that stall the faster wins
+  gap_cost: 0.0  # ... and for each unit in x between robot and item at the end, which draws it there
   last_steps: null  # plays only the end of the episode, from the usual start
   share: 1.0  # of the budget, after which episodes are played in full
 

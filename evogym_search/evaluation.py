@@ -62,6 +62,7 @@ class Evaluation(NamedTuple):
     positions: np.ndarray | None = None
     cases: tuple[Any, ...] = ()  # an Evaluation for each
     item_displacement: np.ndarray | None = None  # (N, 2); zeros in a task without an item
+    item_offset: np.ndarray | None = None  # (N, 2): from the robot's final centre to the item's
 
     @property
     def voxels(self) -> np.ndarray:
@@ -103,7 +104,8 @@ def _reduced(
     has_failed = ~np.isfinite(across("objectives")[..., 0])
     fitness = np.array(reducer(across("fitness"), axis=0), float)
     fitness[has_failed.any(axis=0)] = -np.inf
-    means = "reward", "final_centre", "displacement", "item_displacement", "energy", "contact"
+    means = "reward", "final_centre", "displacement", "energy", "contact"
+    of_the_item = "item_displacement", "item_offset"
     return cases[0]._replace(
         fitness=fitness,
         steps=across("steps").sum(axis=0),
@@ -112,7 +114,7 @@ def _reduced(
         sink_depth=across("sink_depth").max(axis=0),
         bodies=bodies,
         cases=tuple(cases),
-        **{name: across(name).mean(axis=0) for name in means},
+        **{name: across(name).mean(axis=0) for name in means + of_the_item},
     )
 
 
@@ -144,6 +146,7 @@ def evaluate(
     guard: bool = True,
     finish_bonus: float = FINISH_BONUS,
     step_cost: float = 0.0,
+    gap_cost: float = 0.0,
     goes_on: Callable[[], bool] | None = None,
     **options: Any,
 ) -> Evaluation:
@@ -165,6 +168,7 @@ def evaluate(
         finish_bonus: added to a finisher's fitness, times the share of the time that it had left.
             Without it all finishers tie, since the reward stops at the finish line.
         step_cost: taken off the fitness for each step, so that with `patience` speed counts too.
+        gap_cost: taken off it for each unit in x between the robot and the task's item at the end.
         goes_on: asked after every few thousand bodies. If it says no, the result holds only those
             that have been played.
         **options: those of `evogym_physics.evaluate_policy`.
@@ -190,7 +194,7 @@ def evaluate(
         driven = bodies if case.body is None else np.stack([case.body] * len(bodies))
         result = ep.evaluate_policy(task, driven, controller, params, **options | changes)
         bonus = finish_bonus * result.finished * (1 - result.steps / task.max_steps)
-        bonus -= step_cost * result.steps
+        bonus -= step_cost * result.steps + gap_cost * abs(np.asarray(result.item_offset)[:, 0])
         return Evaluation(result.reward + bonus, bodies=np.asarray(driven), **result._asdict())
 
     played = []

@@ -23,7 +23,6 @@ initial_log_std: 0.0  # of the noise on actions, which is learned ...
 final_log_std: -1.2  # ... under a ceiling that falls to this in the decay's second half; or null
 output_gain: 0.01  # of the first weights of the actor's last layer
 jitter: 0.001  # of the spawn, in world units
-scatter: 0  # cells. Half of the episodes begin up to so far from the spawn, until training settles
 precision: fast  # of the physics in training. Networks train in float32
 log_every: 16  # updates, for each row of learning.csv
 keep_best: false  # whether to play the standard episode at each row, and keep the best policy

@@ -12,6 +12,7 @@ cases:
 shortcuts:
   patience: null
   step_cost: 0.0
+  gap_cost: 0.0
   last_steps: null
   share: 1.0
 champion:

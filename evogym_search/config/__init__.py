@@ -60,6 +60,7 @@ class Shortcuts:
     step_cost: float = 0.0
     last_steps: int | None = None
     share: float = 1.0
+    gap_cost: float = 0.0
 
 
 @dataclass
@@ -190,6 +191,7 @@ _RANGES = {
     "shortcuts.patience": (1, 100_000),
     "shortcuts.least_gain": (1e-9, 10**9),
     "shortcuts.step_cost": (0, 10**9),
+    "shortcuts.gap_cost": (0, 10**9),
     "shortcuts.last_steps": (1, 100_000),
     "shortcuts.share": (0, 1),
     "champion.finalists": (1, 10_000),

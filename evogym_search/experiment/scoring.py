@@ -165,6 +165,7 @@ class Scorer:
             max_steps=steps,
             patience=shortcuts.patience and (shortcuts.patience, shortcuts.least_gain),
             step_cost=shortcuts.step_cost,
+            gap_cost=shortcuts.gap_cost,
             **options,
         )
 
@@ -173,7 +174,8 @@ class Scorer:
         ones, pairs, bodies = np.ones(3), np.ones((3, 2)), np.full((3, *grid), ep.H_ACT)
         counts, status = np.ones(3, int), np.full(3, ep.Status.TIME_LIMIT)
         measures = ones, ones, counts, status, ones < 0, ones, pairs, pairs, ones, ones, bodies
-        return with_fitness(Evaluation(*measures, item_displacement=pairs), self.fitness)
+        blank = Evaluation(*measures, item_displacement=pairs, item_offset=pairs)
+        return with_fitness(blank, self.fitness)
 
 
 def build_controller(settings: dict[str, Any], task: ep.Task) -> Controller:

@@ -21,11 +21,9 @@ from evogym_search.learners.objective import (
     log_odds_of,
     loss_of,
 )
-from evogym_search.learners.perches import Perches
 
 REFUSAL_COST = 3.0  # what EvoGym charges for a fall
 _LEAST_GAIN = 0.1  # of the return; on a course, a voxel
-_SCATTERED_SHARE = 0.5  # of episodes, until training settles
 _LARGEST_REWARD = 10.0  # in standard deviations of the discounted return
 _REFUSED = np.array([ep.Status.NON_FINITE, ep.Status.SUNK, ep.Status.BUFFER_FULL])
 TALLIES = "ended", "falls", "ended_returns"  # of episodes, in Training
@@ -116,7 +114,6 @@ class Program:
     clip_value: bool
     normalise_rewards: bool
     bootstrap: bool
-    perches: Perches = ()
 
     def _batch(self, bodies: Array) -> ep.Batch:
         if self.cut_robot is None:
@@ -257,9 +254,9 @@ class Program:
             rows = rows._replace(returns=jax.vmap(Moments.joined)(rows.returns, discounted))
             rewards /= jnp.sqrt(rows.returns.variance[:, None] + 1e-8)
             rewards = jnp.clip(rewards, -_LARGEST_REWARD, _LARGEST_REWARD)
-        restart = partial(self._restart, batch, numbers, rows, starts, has_ended)
+        restart = partial(batch.restart, _flat(starts), state, _flat(has_ended))
         rows = rows._replace(
-            episodes=jax.lax.cond(has_ended.any(), restart, lambda: state),
+            episodes=jax.lax.cond(has_ended.any(), lambda: restart()[1], lambda: state),
             earned=jnp.where(has_ended, 0, earned),
             discounted=jnp.where(has_ended, 0, discounted),
             cut_at=jnp.where(has_ended, 0, rows.cut_at),
@@ -269,24 +266,6 @@ class Program:
             ended_returns=rows.ended_returns + jnp.where(is_over, earned, 0).sum(axis=1),
         )
         return rows, _Decisions(inputs, actions, rewards, has_ended, last_values)
-
-    def _restart(
-        self, batch: ep.Batch, numbers: Numbers, rows: Training, keys: Array, has_ended: Array
-    ) -> ep.EpisodeState:
-        """Some begin on a perch, so that a policy meets what it cannot yet reach by itself."""
-        state = batch.restart(_flat(keys), rows.episodes, _flat(has_ended))[1]
-        if not self.perches:
-            return state
-        odds = _SCATTERED_SHARE * (1 - _settled(rows, numbers))[:, None] * has_ended
-
-        def moved(view: ep.View, positions: Array, key: Array, odds: Array) -> Array:
-            whether, where = jax.random.split(jax.random.fold_in(key, 3))  # restart took 0 to 2
-            shift = jax.random.choice(where, jnp.array(self.perches, positions.dtype))
-            shift *= jax.random.bernoulli(whether, odds)
-            return positions.at[: len(view.robot.order)].add(shift)
-
-        positions = batch.map_views(moved, state, state.motion.positions, *_flat((keys, odds)))
-        return state._replace(motion=state.motion._replace(positions=positions))
 
     def _samples(
         self,

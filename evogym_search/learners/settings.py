@@ -60,7 +60,6 @@ class PpoSettings:
     precision: str
     log_every: int
     keep_best: bool
-    scatter: int = 0
     patience: int = 0
 
     def __post_init__(self) -> None:
@@ -69,7 +68,6 @@ class PpoSettings:
             check_number(f"learner.{name}", getattr(self, name), 1, most, whole=True)
         for name, (low, high) in _RANGES.items():
             check_number(f"learner.{name}", getattr(self, name), low, high)
-        check_number("learner.scatter", self.scatter, 0, 10**4, whole=True)
         check_number("learner.patience", self.patience, 0, 10**5, whole=True)
         if self.final_log_std is not None:
             check_number("learner.final_log_std", self.final_log_std, -10, 10)

@@ -12,7 +12,6 @@ from evogym_search.controllers.policies import LearnedPolicy
 from evogym_search.genes import Values
 from evogym_search.learners import Arena
 from evogym_search.learners.objective import Moments, Numbers
-from evogym_search.learners.perches import perches_of
 from evogym_search.learners.program import TALLIES, Program, Training
 from evogym_search.learners.settings import PpoSettings
 
@@ -40,7 +39,6 @@ class Trainer:
         self._at_once = int(
             np.clip(_for_this_device(_ENVS_AT_ONCE) // self._envs, 1, most_policies)
         )
-        self._perches = perches_of(arena.task, arena.action_shape[:2], settings.scatter)
         self.steps_per_update = self._envs * settings.decisions * policy.repeat
 
     def longest_stretch(self, policies: int) -> int:
@@ -65,7 +63,6 @@ class Trainer:
             clip_value=settings.clip_value,
             normalise_rewards=settings.normalise_rewards,
             bootstrap=settings.bootstrap,
-            perches=self._perches,
         )
 
     def begin(self, rng: Generator, bodies: np.ndarray, genes: Values, starts: Values) -> Training:

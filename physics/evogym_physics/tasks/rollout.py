@@ -47,6 +47,7 @@ class EpisodeResult(NamedTuple):
     actions: Float[AnyArray, "..."] | None = None  # (N, T, H, W[, 2]), clipped; `steps` were used
     positions: Float[AnyArray, "*N frames P 2"] | None = None  # the first `steps` + 1 are real
     item_displacement: Float[AnyArray, "*N 2"] | None = None  # of its centre; 0 without an item
+    item_offset: Float[AnyArray, "*N 2"] | None = None  # from the robot's final centre to its own
 
 
 class Patience(NamedTuple):
@@ -140,7 +141,8 @@ def run_episode(
     )
     end = jax.lax.while_loop(lambda carry: any_in_batch(~carry.state.done), advance, start)
     last_view = member.view(end.state)
-    final_centre = last_view.robot.centre
+    final_centre, has_item = last_view.robot.centre, bool(member.task.item)
+    item_centre, none = last_view.item.centre, jnp.zeros_like(final_centre)
     return EpisodeResult(
         reward=end.reward,
         steps=end.state.steps,
@@ -153,9 +155,6 @@ def run_episode(
         contact=end.steps_in_contact.astype(real) / jnp.maximum(end.state.steps, 1),
         actions=end.actions,
         positions=end.positions,
-        item_displacement=(
-            last_view.item.centre - first_view.item.centre
-            if member.task.item
-            else jnp.zeros_like(final_centre)
-        ),
+        item_displacement=item_centre - first_view.item.centre if has_item else none,
+        item_offset=item_centre - final_centre if has_item else none,
     )
