@@ -27,8 +27,15 @@ _SEED = 7  # which tuned no recipe
 
 # Any other task has two minutes. They are fixed before the runs, by what tuning needed.
 _LONGER = {
-    4.0: (),
-    8.0: (),
+    4.0: (
+        *("BridgeWalker-v0", "CaveCrawler-v0", "UpStepper-v0", "DownStepper-v0"),
+        *("ObstacleTraverser-v1", "Climber-v1", "Climber-v2", "Flipper-v0", "Carrier-v1"),
+        *("WingspanMazimizer-v0", "Pusher-v1", "Lifter-v0", "Catcher-v0", "BeamSlider-v0"),
+    ),
+    8.0: (
+        *("ObstacleTraverser-v0", "Hurdler-v0", "PlatformJumper-v0", "GapJumper-v0"),
+        *("Traverser-v0", "BeamToppler-v0"),
+    ),
 }
 
 

@@ -1,6 +1,6 @@
 # @package _global_
 defaults:
-  - override /recipe: steady
+  - override /recipe: explore
 
 task:
   id: Pusher-v1
