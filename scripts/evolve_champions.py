@@ -30,11 +30,11 @@ _LONGER = {
     4.0: (
         *("BridgeWalker-v0", "CaveCrawler-v0", "UpStepper-v0", "DownStepper-v0"),
         *("ObstacleTraverser-v1", "Climber-v1", "Climber-v2", "Flipper-v0", "Carrier-v1"),
-        *("WingspanMazimizer-v0", "Pusher-v1", "Lifter-v0", "Catcher-v0", "BeamSlider-v0"),
+        *("WingspanMazimizer-v0", "Pusher-v1", "Catcher-v0", "BeamSlider-v0"),
     ),
     8.0: (
         *("ObstacleTraverser-v0", "Hurdler-v0", "PlatformJumper-v0", "GapJumper-v0"),
-        *("Traverser-v0", "BeamToppler-v0"),
+        *("Traverser-v0", "BeamToppler-v0", "Lifter-v0"),
     ),
 }
 

@@ -4,6 +4,7 @@ defaults:
   - steady
   - override /controller: opening
 
+population: 256  # few new robots get a hold of anything
 shortcuts:
   least_gain: 0.03
-  share: 0.4  # a fall or a slip can come late
+  share: 0.6  # a fall or a slip can come late

@@ -141,8 +141,11 @@ def run_episode(
     )
     end = jax.lax.while_loop(lambda carry: any_in_batch(~carry.state.done), advance, start)
     last_view = member.view(end.state)
-    final_centre, has_item = last_view.robot.centre, bool(member.task.item)
-    item_centre, none = last_view.item.centre, jnp.zeros_like(final_centre)
+    final_centre = last_view.robot.centre
+    item_displacement = item_offset = jnp.zeros_like(final_centre)
+    if member.task.item:
+        item_displacement = last_view.item.centre - first_view.item.centre
+        item_offset = last_view.item.centre - final_centre
     return EpisodeResult(
         reward=end.reward,
         steps=end.state.steps,
@@ -155,6 +158,6 @@ def run_episode(
         contact=end.steps_in_contact.astype(real) / jnp.maximum(end.state.steps, 1),
         actions=end.actions,
         positions=end.positions,
-        item_displacement=item_centre - first_view.item.centre if has_item else none,
-        item_offset=item_centre - final_centre if has_item else none,
+        item_displacement=item_displacement,
+        item_offset=item_offset,
     )
