@@ -1,5 +1,5 @@
 _target_: evogym_search.strategies.MapElites
-# voxels, actuators, passive, rigid, soft, width, height, contact, stroke,
+# voxels, actuators, passive, rigid, soft, width, height, contact, stroke, item_x, item_y,
 # or {measure: FILE.py:function, low: 0, high: 1, bins: 8}
 descriptors: [actuators, passive]
 bins: 8

@@ -78,7 +78,8 @@ def needs_first_defaults(
         return _LATER_RECIPES.isdisjoint(_options(command["recipe"]))
     if groups & {"learner", "race"} or str(command.get("controller")).endswith("_policy"):
         return False
-    if command.keys() & _PARTS or command.get("experiment", "benchmark") != "benchmark":
+    # A `valid` rule may ask for passive voxels, which today's bodies lack.
+    if command.keys() & {*_PARTS, "valid"} or command.get("experiment", "benchmark") != "benchmark":
         return True
     saved = _saved_recipe(command.get("run_dir")) or _saved_recipe(command.get("start_from"))
     if saved and saved not in _LATER_RECIPES:

@@ -41,7 +41,7 @@ class Plan(NamedTuple):
 METHODS = {
     "usual": Method(
         "The task's recipe",
-        "Evolution. It is quick, but its robot may depend on its exact start.",
+        "What does best on this task: evolution, and on rough ground also learning.",
         (),
     ),
     "course": Method(

@@ -92,12 +92,11 @@ def _keys(settings, prefix=""):
             yield from _keys(value, f"{prefix}{name}.")
 
 
-def config_keys(choice):
+def config_keys(choice, *settings):
     from evogym_search.config.composing import compose
 
-    return set(
-        _keys(compose([], "train") if choice == "train" else compose([choice] * bool(choice)))
-    )
+    words = [choice] * bool(choice) + list(settings)
+    return set(_keys(compose([], "train") if choice == "train" else compose(words)))
 
 
 def all_config_keys():

@@ -76,7 +76,10 @@ def test_every_module_path_gives_what_it_gave(released):
 
 def test_every_choice_and_key_is_still_a_setting(released):
     for choice, keys in released["config"].items():
-        assert set(keys) <= config_keys(choice), choice
+        if lacking := set(keys) - config_keys(choice):  # a task with another default today
+            assert choice.startswith("task="), choice
+            for key in lacking:
+                assert set(keys) <= config_keys(choice, f"{key}=null"), (choice, key)
 
 
 def test_every_command_takes_its_flags(released):

@@ -28,7 +28,10 @@ from helpers import PINCHED
 pytestmark = pytest.mark.usefixtures("native", "float64")
 
 # A part, set otherwise.
-PRESETS = "muscle", "symmetric", "frame", "opening", "finale", "steering", "many_islands"
+PRESETS = (
+    *("muscle", "symmetric", "frame", "arch", "tongs", "opening", "finale", "steering", "pinch"),
+    *("many_islands", "item_map"),
+)
 WITH_A_LEARNER = "body_policy", "voxel_policy", "paper_policy", "paper_ga", "cppn_neat"  # learning/
 
 

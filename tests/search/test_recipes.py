@@ -13,6 +13,7 @@ from evosax.algorithms.base import EvolutionaryAlgorithm
 import evogym_physics as ep
 import evogym_search as es
 from evogym_search import trees
+from evogym_search.bodies.hollow import HollowBody
 from evogym_search.config import Shortcuts, parse_config
 from evogym_search.config.composing import compose
 from evogym_search.experiment.assembly import build_experiment
@@ -230,3 +231,60 @@ def test_a_part_that_lacks_a_method_is_named(cli):
     )
     assert "Brain lacks `act`" in cli("controller=half.py:Brain").err
     assert "Shape lacks `scores`" in cli("body=half.py:Shape").err
+
+
+@pytest.mark.parametrize(
+    ("side", "walls", "depth", "drawn"),
+    [
+        ("below", (1, 2), 3, "33333|33333|30033|30033|30033"),
+        ("above", (1, 1), 2, "30003|30003|33333|33333|33333"),
+        ("left", (1, 0), 3, "33333|00033|00033|00033|00033"),
+        ("right", (2, 1), 1, "33333|33333|33330|33330|33333"),
+    ],
+)
+def test_a_hollow_is_cut_from_its_side_between_its_walls(side, walls, depth, drawn):
+    body = HollowBody(hollow=[side])
+    solid = trees.take(body.encode(np.full((1, 5, 5), ep.H_ACT)), 0)
+    assert (body.decode(solid) == ep.H_ACT).all()
+    cut = body.decode(solid | {"first_wall": walls[0], "last_wall": walls[1], "depth": depth})
+    assert "|".join("".join(map(str, row)) for row in cut.tolist()) == drawn
+
+
+def test_a_hollow_needs_a_side(cli):
+    for sides in "[]", "[under]", "below":
+        assert "List some of below, above" in cli("body=hollow", f"body.hollow={sides}").err
+
+
+def test_a_pinch_acts_alike_on_both_halves():
+    scorer = short_judge("pinch")
+    actions = actions_of(scorer, scorer.controller.sample(2))
+    np.testing.assert_array_equal(actions, actions[..., ::-1])
+    assert abs(actions[..., 0] - actions[..., 1]).max() > 0.2
+
+
+def test_the_item_is_measured_as_the_rewards_see_it_and_its_gap_is_charged_in_the_search():
+    changes = {"episode_steps": 40, "shortcuts": {"gap_cost": 2.0}}
+    scorer = experiment_of("recipe=plain", "task=Thrower-v0", **changes).scorer
+    bodies, params = random_bodies(8), scorer.controller.sample(8)
+    played, full = (scorer.evaluate_generation(0, bodies, params, flag) for flag in (False, True))
+    assert abs(full.item_displacement).max() > 0.05
+    # The reward is the box's travel, less a quarter of the robot's.
+    thrown = full.item_displacement[:, 0] - 0.25 * full.displacement[:, 0]
+    np.testing.assert_allclose(full.reward, thrown, atol=1e-9)
+    began_at = full.final_centre + full.item_offset - full.item_displacement
+    np.testing.assert_allclose(began_at, began_at[[0] * 8], atol=1e-9)
+    np.testing.assert_allclose(played.fitness, full.fitness - 2 * abs(full.item_offset[:, 0]))
+
+    walker = short_judge("oscillator", shortcuts={"gap_cost": 2.0})
+    alone = walker.evaluate_generation(0, bodies, params, in_full=False)
+    np.testing.assert_array_equal(alone.fitness, alone.reward)
+
+
+def test_the_guard_stops_at_the_depth_that_is_set():
+    usual = short_judge("oscillator")
+    bodies, params = random_bodies(8), usual.controller.sample(8)
+    depths = usual.evaluate(bodies, params, [es.Case()]).sink_depth
+    strict = short_judge("oscillator", max_sink_depth=float(np.median(depths)))
+    is_refused = strict.evaluate(bodies, params, [es.Case()]).status == ep.Status.SUNK
+    assert is_refused.tolist() == (depths > np.median(depths)).tolist()
+    assert (usual.config.sink_limit, is_refused.sum()) == (0.02, 4)

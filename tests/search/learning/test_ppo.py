@@ -85,6 +85,20 @@ def test_a_time_limit_is_no_end_and_a_fall_is_one_whose_charge_daring_waives():
     assert worth(daring=1.0, decay_steps=10**12)[0] == pytest.approx(six_steps, abs=0.5)
 
 
+def test_patience_ends_an_episode_that_has_stalled_until_training_is_nearly_over():
+    def pays_twice(before, after):
+        return 1.0 * (after.step <= 2) + 0 * after.robot.centre[0]
+
+    def episodes(**changes):
+        task = replace(PAYING, reward=pays_twice, end_rules=())
+        return learn(NARROW[None], task=task, log_every=100, **changes).curve["episodes"][0]
+
+    # 512 steps, in episodes of 2 + 2 steps or of 12. Each environment's first may be cut short.
+    assert episodes(patience=2, decay_steps=10**12) == pytest.approx(512 / 4, abs=4)
+    assert episodes(patience=2, decay_steps=1) < 512 / 12 + 16
+    assert episodes(patience=0, decay_steps=10**12) == pytest.approx(512 / 12, abs=4)
+
+
 def test_a_body_whose_training_turns_to_nan_fails_alone():
     sound = learn().params
     poisoned = trees.take(sound, np.arange(3))
