@@ -26,7 +26,7 @@ EXAMPLE = Path(__file__).parents[1] / "examples" / "ppo.py"
 BIPED = np.array([[3, 3, 3, 3, 3]] * 2 + [[3, 3, 0, 3, 3]] * 3)
 JUMPER = body_grid("|04444|00444|44444|43003|40003|")
 PAPER = "experiment=paper_ga", "task=Walker-v0"
-RECIPE = "recipe=learn", "task=UpStepper-v0"
+RECIPE = "recipe=learn", "task=UpStepper-v0", "learner.patience=0"  # as the bare batch has none
 
 
 def experiment_of(choices: tuple[str, ...], robots: int, **learner: Any) -> Experiment:
