@@ -45,6 +45,7 @@ reward: null  # walk, climb, jump, flip, expand, shrink, widen, heighten, carry,
 item: null  # the object that carry, push and throw follow
 allow_slopes: false  # whether the world file may hold slope cells, which are experimental
 
+finish_bonus: 10.0  # added to a finisher's fitness, times the share of the time that it had left
 fitness: null  # FILE.py:function, from the measures of an episode to one or more objectives
 valid: null  # FILE.py:function, from a body to whether it is allowed
 

@@ -23,7 +23,8 @@ from oracle.interpreter import evogym_python
 from score_champion import BENCHMARK, score
 
 _KEPT = "metrics.csv", "champion.gif", "champion.npz", "summary.json"
-_SEED = 7  # which tuned no recipe
+_SEED = 7  # which tuned no recipe, but for `steady` on Carrier-v0
+_OTHER_SEEDS = {"Carrier-v0": 8}
 
 # Any other task has two minutes. They are fixed before the runs, by what tuning needed.
 _LONGER = {
@@ -39,12 +40,12 @@ _LONGER = {
 }
 
 
-def sweeps(tasks: list[str], minutes: float | None) -> dict[float, list[str]]:
-    """The tasks of each budget."""
+def sweeps(tasks: list[str], minutes: float | None) -> dict[tuple[float, int], list[str]]:
+    """The tasks of each budget and seed."""
     longer = {task: budget for budget, group in _LONGER.items() for task in group}
     groups = defaultdict(list)
     for task in tasks:
-        groups[minutes or longer.get(task, 2.0)].append(task)
+        groups[minutes or longer.get(task, 2.0), _OTHER_SEEDS.get(task, _SEED)].append(task)
     return dict(sorted(groups.items()))
 
 
@@ -97,9 +98,9 @@ def main() -> int:
     try:
         tasks = [ep.get_task(task).id for task in dict.fromkeys(options.task)]
         evogym_python()  # so that a missing EvoGym shows now, and not in an hour
-        for minutes, group in sweeps(tasks, options.minutes).items():
-            folder = options.runs / f"{minutes:g}_minutes"
-            settings = ["experiment=benchmark", f"max_minutes={minutes}", f"seed={_SEED}"]
+        for (minutes, seed), group in sweeps(tasks, options.minutes).items():
+            folder = options.runs / f"{minutes:g}_minutes_seed_{seed}"
+            settings = ["experiment=benchmark", f"max_minutes={minutes}", f"seed={seed}"]
             status = run_sweep(group, "${task.id}", folder, settings + options.set)
             for task in group:
                 collect(folder / task, options.output / task, options.replace)

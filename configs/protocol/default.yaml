@@ -1,7 +1,6 @@
 # @package _global_
 guard: true  # refuse episodes in which the robot sinks into another object ...
 max_sink_depth: 0.02  # ... deeper than this. A voxel is 0.1 wide
-finish_bonus: 10.0  # added to a finisher's fitness, times the share of the time that it had left
 champion:
   finalists: 8  # the best few, among which fresh episodes choose
   starts: 8  # for each of them

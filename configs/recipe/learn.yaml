@@ -6,6 +6,7 @@ defaults:
   - override /controller: body_policy
   - override /learner: ppo
 
+finish_bonus: 10.0  # its search is for lively bodies, and learning makes them sure
 shortcuts:
   least_gain: 0.1
   step_cost: 0.003

@@ -6,6 +6,7 @@ defaults:
 
 population: 128
 patch_share: 0.8
+finish_bonus: 2.0  # with more, a fast gait that sometimes fails beats a sure one
 cases:
   jitter: 0.001
 shortcuts:

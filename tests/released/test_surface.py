@@ -78,7 +78,7 @@ def test_every_choice_and_key_is_still_a_setting(released):
     for choice, keys in released["config"].items():
         if lacking := set(keys) - config_keys(choice):  # a task with another default today
             assert choice.startswith("task="), choice
-            for key in lacking:
+            for key in min(lacking), max(lacking):  # each takes a quarter of a second
                 assert set(keys) <= config_keys(choice, f"{key}=null"), (choice, key)
 
 

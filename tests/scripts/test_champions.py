@@ -69,13 +69,14 @@ def test_a_champion_kept_to_the_rules_and_evogym_confirms_it(task, table):
     assert champion.body.shape == ep.get_task(task).grid
     assert champion.max_steps == ep.get_task(task).max_steps
     assert champion.constants == ep.evogym_physics_constants()._asdict()
-    assert (champion.config["guard"], champion.config["seed"]) == (True, 7)
+    assert champion.config["guard"]
     assert summary["seconds"] <= 600
     assert scores.is_confirmed
     assert not scores.has_sunk
 
     default = parse_config(compose([f"task={task}", "experiment=benchmark"]))
-    for key in "choices", "body", "controller", "strategy", "learner", "population", "shortcuts":
+    parts = "choices", "body", "controller", "strategy", "learner", "race", "population"
+    for key in *parts, "cases", "shortcuts", "finish_bonus", "max_sink_depth":
         assert champion.config[key] == asdict(default)[key]
 
 

@@ -85,7 +85,7 @@ def test_the_command_that_began_an_older_run_or_sweep_goes_on_with_its_recipe_an
 
     record = json.loads((RELEASED / "sweep/sweep.json").read_text())
     Path("sweep").mkdir()
-    changes = {"command": words, "arguments": words, "folder": ".", "jobs": 1}
+    changes = {"command": ["-m", *words], "arguments": ["-m", *words], "folder": ".", "jobs": 1}
     Path("sweep/sweep.json").write_text(json.dumps(record | changes))
     assert cli("resume", "sweep").code == 0
     assert saved("sweep/0")["choices"]["recipe"] == "course"

@@ -93,10 +93,11 @@ def test_patience_ends_an_episode_that_has_stalled_until_training_is_nearly_over
         task = replace(PAYING, reward=pays_twice, end_rules=())
         return learn(NARROW[None], task=task, log_every=100, **changes).curve["episodes"][0]
 
-    # 512 steps, in episodes of 2 + 2 steps or of 12. Each environment's first may be cut short.
+    # 512 steps, in episodes of 2 + 2 steps or of 12. The first of each of 4 environments may be
+    # cut short, and the last is unfinished.
     assert episodes(patience=2, decay_steps=10**12) == pytest.approx(512 / 4, abs=4)
     assert episodes(patience=2, decay_steps=1) < 512 / 12 + 16
-    assert episodes(patience=0, decay_steps=10**12) == pytest.approx(512 / 12, abs=4)
+    assert 512 // 12 - 8 <= episodes(patience=0, decay_steps=10**12) <= 512 // 12
 
 
 def test_a_body_whose_training_turns_to_nan_fails_alone():
