@@ -23,8 +23,12 @@ from oracle.interpreter import evogym_python
 from score_champion import BENCHMARK, score
 
 _KEPT = "metrics.csv", "champion.gif", "champion.npz", "summary.json"
-_SEED = 7  # which tuned no recipe, but for `steady` on Carrier-v0
-_OTHER_SEEDS = {"Carrier-v0": 8}
+_SEED, _NEXT_SEED = 7, 8
+# On these a run with the first seed led to a change of the recipe.
+_WITH_THE_NEXT_SEED = (
+    *("Carrier-v0", "Jumper-v0", "AreaMaximizer-v0", "AreaMinimizer-v0", "HeightMaximizer-v0"),
+    "WingspanMazimizer-v0",
+)
 
 # Any other task has two minutes. They are fixed before the runs, by what tuning needed.
 _LONGER = {
@@ -45,7 +49,8 @@ def sweeps(tasks: list[str], minutes: float | None) -> dict[tuple[float, int], l
     longer = {task: budget for budget, group in _LONGER.items() for task in group}
     groups = defaultdict(list)
     for task in tasks:
-        groups[minutes or longer.get(task, 2.0), _OTHER_SEEDS.get(task, _SEED)].append(task)
+        seed = _NEXT_SEED if task in _WITH_THE_NEXT_SEED else _SEED
+        groups[minutes or longer.get(task, 2.0), seed].append(task)
     return dict(sorted(groups.items()))
 
 

@@ -1,6 +1,6 @@
 # @package _global_
 defaults:
-  - override /recipe: finale
+  - override /recipe: fling
 
 task:
   id: AreaMaximizer-v0

@@ -19,7 +19,7 @@ import evogym_physics as ep
 from evogym_search.config.yaml_files import parse_yaml, yaml_text
 
 _FOLDER = Path(__file__).with_name("first_tasks")
-_LATER_RECIPES = {"steady", "gesture", "explore", "learn"}
+_LATER_RECIPES = {"steady", "gesture", "explore", "learn", "fling"}
 _PARTS = "body", "controller", "strategy"
 # Training would refuse these, or ignore them, or never begin.
 _FOR_EVOLUTION_ALONE = "polish", "fitness", "cases", "target_reward", "max_bodies"

@@ -53,7 +53,7 @@ def test_a_first_recipe_comes_with_its_first_adjustments():
 
 def test_six_recipes_serve_all_tasks():
     recipes = {compose([f"task={task}"])["choices"]["recipe"] for task in ep.TASK_IDS}
-    assert recipes == {"walk", "steady", "learn", "explore", "gesture", "finale"}
+    assert recipes == {"walk", "steady", "learn", "explore", "gesture", "fling"}
 
 
 def test_python_a_sweep_and_a_users_own_configs_get_them_too(cli):

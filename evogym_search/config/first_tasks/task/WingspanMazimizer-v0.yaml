@@ -1,0 +1,7 @@
+# @package _global_
+defaults:
+  - override /recipe: finale
+  - override /body: auto
+
+task:
+  id: WingspanMazimizer-v0
