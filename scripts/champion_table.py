@@ -45,7 +45,8 @@ def _row(folder: Path, best: float) -> Row:
         *(f"[{scores.task}]({scores.task})", recipe),
         f"**{share:.1%}**" if share >= 0.9 else f"{share:.1%}",
         f"{scores.mean:.{digits}f} ± {scores.margin:.{digits}f}",
-        *(f"{reward:.{digits}f}" for reward in (best, scores.standard)),
+        f"{best:.{digits}f}",
+        f"{scores.standard:.{digits}f}" + " (sinks)" * scores.has_sunk,
         str(scores.refused),
         f"{scores.evogym_mean:.{digits}f}" + " (disagrees)" * (not scores.is_confirmed),
         f"{scores.evogym_standard:.{digits}f}",
@@ -66,7 +67,7 @@ def headline(rows: list[Row]) -> str:
     return (
         f"reach 90% of the best released robot on {np.sum(shares >= 0.9)} of {len(rows)} tasks,"
         f" and are under half on {np.sum(shares < 0.5)}."
-        f" The mean share is {shares.clip(0, 1).sum() / max(len(rows), 1):.2f}"
+        f" The mean share is {shares.clip(0, 1).mean():.2f}"
     )
 
 
@@ -89,7 +90,8 @@ def page(rows: list[Row]) -> str:
 def write_page(benchmark: Path) -> str:
     """Returns what to tell the user."""
     rows, path = read_rows(benchmark), benchmark / "README.md"
-    benchmark.mkdir(parents=True, exist_ok=True)
+    if not rows:
+        return f"{benchmark} has no scores, so no page was written."
     path.write_text(page(rows), "utf-8")
     return f"{path}: they {headline(rows)}."
 

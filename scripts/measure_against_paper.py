@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 
 import evogym_physics as ep
 import evogym_search as es
+from evogym_search.cli.exits import exit_code
 from evogym_search.files.figure_style import COLOURS, figure_style
 from evogym_search.files.individuals import read_log
 from evogym_search.files.metrics import read_metrics
@@ -25,7 +26,7 @@ from score_champion import BENCHMARK, best_released
 
 TASKS = "Walker-v0", "Carrier-v0", "Thrower-v0", "UpStepper-v0"
 SEEDS = 11, 12, 13
-_POINTS = 8  # of a run, at equal shares of its steps
+_POINTS = 6  # of a run, at equal shares of its steps
 
 
 class Point(NamedTuple):
@@ -37,7 +38,7 @@ class Point(NamedTuple):
     held_out: float
 
 
-def _curve(run: Path) -> Iterator[tuple[int, float, float]]:
+def _curve(run: Path, keeps_all: bool) -> Iterator[tuple[int, float, float]]:
     """Of the fittest robot so far, and last of the champion.
 
     A generation's steps and time are shared evenly among its robots, in the order of their ids.
@@ -48,6 +49,8 @@ def _curve(run: Path) -> Iterator[tuple[int, float, float]]:
     steps, seconds = np.r_[0, metrics["env_steps"]], np.r_[0, metrics["seconds"]]
     for share in np.arange(1, _POINTS) / _POINTS:
         count = max(int(np.interp(share * steps[-1], steps, ends)), 1)
+        if not keeps_all:  # but only the best of a whole generation
+            count = ends[np.searchsorted(ends, count)]
         # Those that learn are not ranked against the search before them.
         rivals = np.flatnonzero(
             (log.operator[:count] == "training") == (log.operator[count - 1] == "training")
@@ -104,7 +107,8 @@ def main() -> int:
         if status := run_sweep(options.task, "${task.id}_${seed}", folder, settings):
             return status
         for task, seed in product(options.task, options.seed):
-            points += [Point(method, task, seed, *at) for at in _curve(folder / f"{task}_{seed}")]
+            curve = _curve(folder / f"{task}_{seed}", keeps_all=method == "paper_ga")
+            points += [Point(method, task, seed, *at) for at in dict.fromkeys(curve)]
     options.output.mkdir(parents=True, exist_ok=True)
     with (options.output / "points.csv").open("w", newline="") as stream:
         rows = [(*point[:4], f"{point.minutes:.2f}", f"{point.held_out:.3f}") for point in points]
@@ -114,4 +118,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(exit_code(main))

@@ -17,7 +17,7 @@ discount: 0.99  # for each decision
 gae_lambda: 0.95
 bootstrap: true  # whether the time limit only breaks an episode off; if not, it is a true end
 daring: 0.7  # the share of a fall's charge that is waived. It goes to 0 in the decay's second half
-patience: 0  # steps without a gain of 0.1 that count as a fall, in the decay's first 3/4; 0 for never
+patience: 0  # if not 0, so many steps without a gain of 0.1 are a fall, in the decay's first 3/4
 normalise_rewards: true  # by the running spread of the discounted return
 initial_log_std: 0.0  # of the noise on actions, which is learned ...
 final_log_std: -1.2  # ... under a ceiling that falls to this in the decay's second half; or null

@@ -33,8 +33,12 @@ from evogym_search.config.first_defaults import first_defaults
 
 SWEEP_FLAGS = "-m", "--multirun"
 _CODE_KEYS = "fitness", "valid", "cases.source"
-_CONFIG_FLAGS = "-cd", "--config-dir", "-cn", "--config-name", "-cp", "--config-path"
-_FLAGS_WITH_A_VALUE = *_CONFIG_FLAGS, "-c", "--cfg", "-p", "--package", "-i", "--info"
+_ADDING_CONFIGS = "-cd", "--config-dir", "-cn", "--config-name"
+_REPLACING_CONFIGS = "-cp", "--config-path"
+_FLAGS_WITH_A_VALUE = (
+    *(_ADDING_CONFIGS + _REPLACING_CONFIGS),
+    *("-c", "--cfg", "-p", "--package", "-i", "--info"),
+)
 
 Settings = dict[str, Any]
 
@@ -160,8 +164,13 @@ def for_each_config(
     flags, settings = split_flags(arguments)
     is_sweep = bool(set(flags) & set(SWEEP_FLAGS))
     words = [new for word in settings for new in _settings_for_hydra(word, is_sweep)]
-    has_own_configs = any(flag.partition("=")[0] in _CONFIG_FLAGS for flag in flags)
-    has_first_defaults |= has_own_configs or config_name != "config" or is_for_first_defaults(words)
+    named = {flag.partition("=")[0] for flag in flags}
+    has_first_defaults = named.isdisjoint(_REPLACING_CONFIGS) and (
+        has_first_defaults
+        or not named.isdisjoint(_ADDING_CONFIGS)
+        or config_name != "config"
+        or is_for_first_defaults(words)
+    )
     if is_sweep:
         with hydra_errors_explained():
             words = list(map(_left_to_the_jobs, words))

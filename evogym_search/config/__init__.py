@@ -11,7 +11,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 import evogym_physics as ep
 from evogym_search.checks import check_choice, check_number
-from evogym_search.evaluation import MAX_SINK_DEPTH, REDUCERS
+from evogym_search.evaluation import FINISH_BONUS, MAX_SINK_DEPTH, REDUCERS
 
 CONFIG_VERSION = 1
 DEFAULT_MINUTES = 2.0
@@ -121,7 +121,7 @@ class Config:
     allow_slopes: bool = MISSING
     guard: bool = MISSING
     max_sink_depth: float = MAX_SINK_DEPTH  # as in a run that lacks the key
-    finish_bonus: float = MISSING
+    finish_bonus: float = FINISH_BONUS
     fitness: str | None = None
     valid: str | None = None
     cases: Cases = field(default_factory=Cases)

@@ -21,6 +21,8 @@ from evogym_search.config.yaml_files import parse_yaml, yaml_text
 _FOLDER = Path(__file__).with_name("first_tasks")
 _LATER_RECIPES = {"steady", "gesture", "explore", "learn", "fling"}
 _PARTS = "body", "controller", "strategy"
+# A `valid` rule may need passive voxels, and the last two ask for the exact start.
+_OF_THE_METHOD = {*_PARTS, "valid", "protocol", "cases.noise"}
 # Training would refuse these, or ignore them, or never begin.
 _FOR_EVOLUTION_ALONE = "polish", "fitness", "cases", "target_reward", "max_bodies"
 
@@ -78,8 +80,7 @@ def needs_first_defaults(
         return _LATER_RECIPES.isdisjoint(_options(command["recipe"]))
     if groups & {"learner", "race"} or str(command.get("controller")).endswith("_policy"):
         return False
-    # A `valid` rule may ask for passive voxels, which today's bodies lack.
-    if command.keys() & {*_PARTS, "valid"} or command.get("experiment", "benchmark") != "benchmark":
+    if command.keys() & _OF_THE_METHOD or command.get("experiment", "benchmark") != "benchmark":
         return True
     saved = _saved_recipe(command.get("run_dir")) or _saved_recipe(command.get("start_from"))
     if saved and saved not in _LATER_RECIPES:

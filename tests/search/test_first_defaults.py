@@ -1,6 +1,7 @@
 """Today's defaults of the tasks, and the commands that still get the first ones."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ import yaml
 
 import evogym_physics as ep
 import evogym_search as es
-from evogym_search.config.composing import compose
+from evogym_search.config.composing import compose, configs_folder
 from run_helpers import SMALL
 
 pytestmark = pytest.mark.usefixtures("native", "float64")
@@ -36,6 +37,8 @@ def saved(run):
         ("Hurdler-v0", "experiment=robust", "course"),
         ("Carrier-v0", "polish.share=0.1 cases.starts=2", "steady"),
         ("Carrier-v0", "valid=rule", "stride"),
+        ("Carrier-v0", "cases.noise=0", "stride"),
+        ("Hurdler-v0", "protocol=evogym", "course"),
         ("BeamSlider-v0", "strategy.bins=4", "explore"),
         ("BeamSlider-v0", "strategy.halve_every=4", "course"),
         ("Lifter-v0", "recipe=steady", "steady"),
@@ -73,6 +76,23 @@ def test_python_a_sweep_and_a_users_own_configs_get_them_too(cli):
     assert compose(["task=Hurdler-v0", "start_from=sweep"])["choices"]["recipe"] == "course"
     assert compose(["task=Hurdler-v0", "start_from=[no,one]"])["choices"]["recipe"] == "course"
     assert compose(["task=Hurdler-v0", "start_from=no"])["choices"]["recipe"] == "learn"
+
+
+def test_a_users_copy_of_the_configs_is_left_to_them(cli):
+    shutil.copytree(configs_folder(), "copy")
+    with Path("copy/task/Hurdler-v0.yaml").open("a") as file:
+        file.write("population: 77\n")
+    shown = cli("-cp", Path("copy").resolve(), "task=Hurdler-v0", "strategy=ga", "--cfg", "job")
+    assert yaml.safe_load(shown.out)["population"] == 77
+
+
+def test_no_released_part_has_a_new_key_that_would_set_its_runs_apart():
+    released = json.loads((RELEASED / "surface.json").read_text())["config"]
+    for choice, keys in released.items():
+        if choice.startswith(("body=", "controller=")):
+            group = choice.partition("=")[0]
+            known = {key.split(".")[1] for key in keys if key.startswith(f"{group}.")}
+            assert set(compose([choice])[group]) == known, choice
 
 
 def test_the_command_that_began_an_older_run_or_sweep_goes_on_with_its_recipe_and_guard(cli):
