@@ -107,10 +107,16 @@ def score(path: Path, trust_code: bool = False) -> Scores:
     if held_out["mean"] is None:
         raise ep.InputError(f"{path} has an episode without a reward. Check its controller.")
     return Scores(
-        champion.task,
-        *(held_out[name] for name in ("mean", "std", "episodes", "refused")),
-        *(champion.reward, champion.sink_depth, champion.status == ep.Status.SUNK),
-        *(standard, moved),
+        task=champion.task,
+        mean=held_out["mean"],
+        std=held_out["std"],
+        starts=held_out["episodes"],
+        refused=held_out["refused"],
+        standard=champion.reward,
+        sink_depth=champion.sink_depth,
+        has_sunk=champion.status == ep.Status.SUNK,
+        evogym_standard=standard,
+        evogym_moved=moved,
     )
 
 
