@@ -17,6 +17,7 @@ from evogym_search.config.training import refuse_search_settings
 from evogym_search.files.champion import Champion, load_champion
 from evogym_search.files.individuals import find_individual
 from evogym_search.files.population import Population, as_bodies, load_population
+from evogym_search.files.recipes import saved_recipe
 from evogym_search.run import importing, rescoring, searching, training
 from evogym_search.run.searching import Caller, Run
 
@@ -29,7 +30,7 @@ def search(**settings: Any) -> Run:
     sources = nested({"start_from": settings.pop("start_from")}) if "start_from" in settings else {}
     choices, others = split_choices(settings)
     others |= sources  # which, unlike other paths, may be a list
-    config = parse_config(compose(choices, others=others), others)
+    config = parse_config(compose(choices, "config", others, saved_recipe(others)), others)
     return searching.start(config, Caller())  # type: ignore[return-value]
 
 

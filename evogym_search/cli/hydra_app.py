@@ -22,6 +22,7 @@ from evogym_search.config import PATH_KEYS
 from evogym_search.config.composing import (
     GROUPS,
     PARTS,
+    by_key,
     choice_overrides,
     configs_folder,
     hydra_errors_explained,
@@ -30,6 +31,7 @@ from evogym_search.config.composing import (
     with_choices,
 )
 from evogym_search.config.first_defaults import first_defaults
+from evogym_search.files.recipes import saved_recipe
 
 SWEEP_FLAGS = "-m", "--multirun"
 _CODE_KEYS = "fitness", "valid", "cases.source"
@@ -169,7 +171,7 @@ def for_each_config(
         has_first_defaults
         or not named.isdisjoint(_ADDING_CONFIGS)
         or config_name != "config"
-        or is_for_first_defaults(words)
+        or is_for_first_defaults(by_key(words), saved_recipe(by_key(settings)))
     )
     if is_sweep:
         with hydra_errors_explained():

@@ -97,18 +97,31 @@ def with_choices(composed: DictConfig, choices: Mapping[str, Any]) -> dict[str, 
     return settings | {"choices": {g: choices[g] for g in GROUPS if choices.get(g)}}
 
 
-def is_for_first_defaults(words: list[str], others: Mapping[str, Any] | None = None) -> bool:
-    """`others` are nested settings that will be laid over those of the `words`."""
-    command = {word.lstrip("+~").partition("=")[0]: word.partition("=")[2] for word in words}
-    command |= dotted(others or {})
-    return needs_first_defaults(command, lambda task: _composed([f"task={task}"], "config", False))
+def by_key(words: list[str]) -> dict[str, Any]:
+    pairs = (word.lstrip("+~").partition("=") for word in words)
+    return {key: value.strip("'\"") for key, _, value in pairs}
+
+
+def is_for_first_defaults(command: Mapping[str, Any], saved_recipe: str | None) -> bool:
+    def todays(task: str) -> dict[str, Any]:
+        return _composed([f"task={task}"], "config", has_first_defaults=False)
+
+    return needs_first_defaults(command, todays, saved_recipe)
 
 
 def compose(
-    overrides: list[str], name: str = "config", others: Mapping[str, Any] | None = None
+    overrides: list[str],
+    name: str = "config",
+    others: Mapping[str, Any] | None = None,
+    saved_recipe: str | None = None,
 ) -> dict[str, Any]:
-    """Leaves a Hydra application of the caller's as it was. `others` only choose the defaults."""
-    return _composed(overrides, name, name != "config" or is_for_first_defaults(overrides, others))
+    """Leaves a Hydra application of the caller's as it was.
+
+    `others` are nested settings that the caller will lay over these. They only choose the defaults.
+    """
+    command = by_key(overrides) | dotted(others or {})
+    is_first = name != "config" or is_for_first_defaults(command, saved_recipe)
+    return _composed(overrides, name, is_first)
 
 
 def _composed(overrides: list[str], name: str, has_first_defaults: bool) -> dict[str, Any]:

@@ -6,7 +6,7 @@ command the files in first_tasks/task stand in for those in configs/task.
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,6 @@ from hydra.core.plugins import Plugins
 from hydra.plugins.search_path_plugin import SearchPathPlugin
 
 import evogym_physics as ep
-from evogym_search.config.yaml_files import parse_yaml, yaml_text
 
 _FOLDER = Path(__file__).with_name("first_tasks")
 _LATER_RECIPES = {"steady", "gesture", "explore", "learn", "fling"}
@@ -47,21 +46,8 @@ def first_defaults(is_wanted: bool) -> Iterator[None]:
 
 
 def _options(value: Any) -> list[str]:
-    """Of a list or a sweep, or the one that it is."""
-    if isinstance(value, list | tuple):
-        return list(map(str, value))
+    """Of a sweep, or the one that it is."""
     return [option.strip(" '\"") for option in re.split(r"[,()\[\]]", str(value))]
-
-
-def _saved_recipe(paths: Any) -> str | None:
-    """That of the first of them that is a run, a file in one, or a sweep."""
-    for text in [str(paths).strip("'\""), *_options(paths)] if paths else []:
-        with suppress(ep.InputError, OSError, RuntimeError, AttributeError, StopIteration):
-            path = Path(text).expanduser()  # what is wrong with it is told when it is used
-            folder = path.parent if path.is_file() else path
-            file = next(iter([*folder.glob("config.yaml"), *folder.glob("*/config.yaml")]))
-            return str(parse_yaml(yaml_text(file), file).choices.recipe)
-    return None
 
 
 def dotted(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -72,9 +58,12 @@ def dotted(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def needs_first_defaults(
-    command: Mapping[str, Any], todays: Callable[[str], Mapping[str, Any]]
+    command: Mapping[str, Any], todays: Callable[[str], Mapping[str, Any]], saved_recipe: str | None
 ) -> bool:
-    """`command` has values by dotted key, and `todays` gives a task's settings."""
+    """`command` has values by dotted key, and `todays` gives a task's settings.
+
+    `saved_recipe` is that of a run that the command goes on with, or starts from.
+    """
     groups = {key.partition(".")[0] for key in command}
     if "recipe" in command:
         return _LATER_RECIPES.isdisjoint(_options(command["recipe"]))
@@ -82,8 +71,7 @@ def needs_first_defaults(
         return False
     if command.keys() & _OF_THE_METHOD or command.get("experiment", "benchmark") != "benchmark":
         return True
-    saved = _saved_recipe(command.get("run_dir")) or _saved_recipe(command.get("start_from"))
-    if saved and saved not in _LATER_RECIPES:
+    if saved_recipe and saved_recipe not in _LATER_RECIPES:
         return True
     keys = {".".join(key.split(".")[:2]) for key in command if key.partition(".")[0] in _PARTS}
     if any(key.endswith("._target_") for key in keys):

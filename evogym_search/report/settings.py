@@ -11,6 +11,7 @@ from evogym_physics import InputError
 from evogym_physics.storage import check_version
 from evogym_search.config import CONFIG_VERSION, LATER_PHYSICS, Founders, RaceChoice
 from evogym_search.config.yaml_files import yaml_errors_explained, yaml_text
+from evogym_search.evaluation import MAX_SINK_DEPTH
 from evogym_search.files.folder import check_not_cut
 from evogym_search.files.tables import RESTORE
 
@@ -19,6 +20,11 @@ Settings = dict[str, str]
 NULL = "null"
 # A run that lacks these ran as their defaults do.
 _ADDED_LATER = {"founders": asdict(Founders()), "race": asdict(RaceChoice()), "learner": None}
+_KEYS_ADDED_LATER = {
+    "physics": LATER_PHYSICS,
+    "max_sink_depth": MAX_SINK_DEPTH,
+    "shortcuts.gap_cost": 0,
+}
 
 
 def _spelled(value: Any) -> str:
@@ -55,4 +61,4 @@ def read_settings(path: Path) -> Settings:
     check_not_cut(path, config)
     if {settings.get(key, NULL) for key in ("task.id", "task.file")} == {NULL}:
         raise InputError(f"{path} has no task.id. {RESTORE}")
-    return dict(_flattened(LATER_PHYSICS, "physics.")) | settings
+    return dict(_flattened(_KEYS_ADDED_LATER)) | settings

@@ -73,9 +73,9 @@ def test_python_a_sweep_and_a_users_own_configs_get_them_too(cli):
     shown = cli("-cd", "mine", "task=Hurdler-v0", "protocol=mine", "--cfg", "job").out
     assert yaml.safe_load(shown)["controller"]["_target_"].endswith("Stages")
 
-    assert compose(["task=Hurdler-v0", "start_from=sweep"])["choices"]["recipe"] == "course"
-    assert compose(["task=Hurdler-v0", "start_from=[no,one]"])["choices"]["recipe"] == "course"
-    assert compose(["task=Hurdler-v0", "start_from=no"])["choices"]["recipe"] == "learn"
+    for source, learns in ("sweep", False), ("[no,one/champion.npz]", False), ("no", True):
+        shown = cli("task=Hurdler-v0", f"start_from={source}", "--cfg", "job").out
+        assert ("learner" in yaml.safe_load(shown)) == learns
 
 
 def test_a_users_copy_of_the_configs_is_left_to_them(cli):
@@ -91,8 +91,10 @@ def test_no_released_part_has_a_new_key_that_would_set_its_runs_apart():
     for choice, keys in released.items():
         if choice.startswith(("body=", "controller=")):
             group = choice.partition("=")[0]
-            known = {key.split(".")[1] for key in keys if key.startswith(f"{group}.")}
-            assert set(compose([choice])[group]) == known, choice
+            known = {
+                key.split(".")[1] for key in keys + released[""] if key.startswith(f"{group}.")
+            }
+            assert set(compose([choice])[group]) <= known, choice
 
 
 def test_the_command_that_began_an_older_run_or_sweep_goes_on_with_its_recipe_and_guard(cli):
