@@ -1,6 +1,6 @@
 """Held-out reward against steps and minutes: the tasks' defaults, and experiment=paper_ga.
 
-It runs both on one core at a time, and writes a table of points and their figure. The same command
+It gives each run one core, and writes a table of points and their figure. The same command
 goes on where it was stopped. It needs the `sweep` extra.
 """
 
@@ -89,8 +89,8 @@ def main() -> int:
     add = parser.add_argument
     add("--task", nargs="+", default=TASKS, choices=ep.TASK_IDS, metavar="ID")
     add("--seed", nargs="+", default=SEEDS, type=int)
-    add("--minutes", type=float, default=2, help="for each run of a default")
-    add("--bodies", type=int, default=25, help="for each run of the paper's GA")
+    add("--minutes", type=float, default=1.5, help="for each run of a default")
+    add("--bodies", type=int, default=8, help="for each run of the paper's GA")
     add("--set", nargs="+", default=[], metavar="KEY=VALUE", help="more settings for every run")
     add("--runs", type=Path, default=Path("results/runs/against_paper"), help="for the sweeps")
     add("--output", type=Path, default=BENCHMARK.with_name("against_paper"))

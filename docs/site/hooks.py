@@ -16,6 +16,7 @@ _PUBLISHED = (
     "examples/*.py",
     "physics/evogym_physics/constants.py",
     *("results/benchmark/README.md", "results/benchmark/*/champion.gif"),
+    "results/against_paper/*",
 )
 _API_PAGE = "docs/reference/api.md"
 _PUBLIC_MODULES = (
