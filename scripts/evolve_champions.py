@@ -23,34 +23,29 @@ from oracle.interpreter import evogym_python
 from score_champion import BENCHMARK, score
 
 _KEPT = "metrics.csv", "champion.gif", "champion.npz", "summary.json"
-_SEED, _NEXT_SEED = 7, 8
-# On these a run with the first seed led to a change of the recipe.
-_WITH_THE_NEXT_SEED = (
-    *("Carrier-v0", "Jumper-v0", "AreaMaximizer-v0", "AreaMinimizer-v0", "HeightMaximizer-v0"),
-    "WingspanMazimizer-v0",
-)
+_SEED = 9  # no recipe or budget was chosen by a run with it
 
 # Any other task has two minutes. They are fixed before the runs, by what tuning needed.
 _LONGER = {
     4.0: (
-        *("BridgeWalker-v0", "CaveCrawler-v0", "UpStepper-v0", "DownStepper-v0"),
-        *("ObstacleTraverser-v1", "Climber-v1", "Climber-v2", "Flipper-v0", "Carrier-v1"),
-        *("WingspanMazimizer-v0", "Pusher-v1", "Catcher-v0", "BeamSlider-v0"),
+        *("BridgeWalker-v0", "DownStepper-v0", "ObstacleTraverser-v1", "Traverser-v0"),
+        *("Climber-v1", "Climber-v2", "Flipper-v0", "Balancer-v1", "WingspanMazimizer-v0"),
+        *("Carrier-v0", "Carrier-v1", "Thrower-v0", "Catcher-v0", "BidirectionalWalker-v0"),
     ),
-    8.0: (
-        *("ObstacleTraverser-v0", "Hurdler-v0", "PlatformJumper-v0", "GapJumper-v0"),
-        *("Traverser-v0", "BeamToppler-v0", "Lifter-v0"),
+    9.0: (
+        *("UpStepper-v0", "ObstacleTraverser-v0", "Hurdler-v0", "PlatformJumper-v0"),
+        *("GapJumper-v0", "CaveCrawler-v0", "Pusher-v1", "Lifter-v0"),
+        *("BeamToppler-v0", "BeamSlider-v0"),
     ),
 }
 
 
-def sweeps(tasks: list[str], minutes: float | None) -> dict[tuple[float, int], list[str]]:
-    """The tasks of each budget and seed."""
+def sweeps(tasks: list[str], minutes: float | None) -> dict[float, list[str]]:
+    """The tasks of each budget."""
     longer = {task: budget for budget, group in _LONGER.items() for task in group}
     groups = defaultdict(list)
     for task in tasks:
-        seed = _NEXT_SEED if task in _WITH_THE_NEXT_SEED else _SEED
-        groups[minutes or longer.get(task, 2.0), seed].append(task)
+        groups[minutes or longer.get(task, 2.0)].append(task)
     return dict(sorted(groups.items()))
 
 
@@ -94,7 +89,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--task", nargs="+", default=list(ep.TASK_IDS), help="ids; by default all")
-    add("--minutes", type=float, help="for each task, in place of its own 2, 4 or 8")
+    add("--minutes", type=float, help="for each task, in place of its own 2, 4 or 9")
     add("--set", nargs="+", default=[], metavar="KEY=VALUE", help="more settings for every run")
     add("--runs", type=Path, default=Path("results/runs/champions"), help="for the sweeps")
     add("--output", type=Path, default=BENCHMARK)
@@ -103,9 +98,9 @@ def main() -> int:
     try:
         tasks = [ep.get_task(task).id for task in dict.fromkeys(options.task)]
         evogym_python()  # so that a missing EvoGym shows now, and not in an hour
-        for (minutes, seed), group in sweeps(tasks, options.minutes).items():
-            folder = options.runs / f"{minutes:g}_minutes_seed_{seed}"
-            settings = ["experiment=benchmark", f"max_minutes={minutes}", f"seed={seed}"]
+        for minutes, group in sweeps(tasks, options.minutes).items():
+            folder = options.runs / f"{minutes:g}_minutes"
+            settings = ["experiment=benchmark", f"max_minutes={minutes}", f"seed={_SEED}"]
             status = run_sweep(group, "${task.id}", folder, settings + options.set)
             for task in group:
                 collect(folder / task, options.output / task, options.replace)
