@@ -2,18 +2,23 @@ format_version: 1
 task:
   id: AreaMinimizer-v0
   file: null
-seed: 0
+seed: 9
 population: 192
+population_per_gpu: null
 patch_share: 0.8
+jit_breeding: true
 generations: null
-max_minutes: 1.5
-max_steps: 20000000
+max_minutes: 2.0
+max_steps: null
 max_episodes: null
 max_bodies: null
 target_reward: null
 run_dir: null
 robot: null
 start_from: null
+founders:
+  count: null
+  pick: best
 inherit_controllers: true
 world: null
 spawn: null
@@ -22,13 +27,14 @@ reward: null
 item: null
 allow_slopes: false
 guard: true
+max_sink_depth: 0.02
 finish_bonus: 10.0
 fitness: null
 valid: null
 cases:
   starts: 1
-  jitter: null
-  noise: 1.0e-13
+  jitter: 0.001
+  noise: 0.0
   mirror: false
   bodies: null
   source: null
@@ -39,6 +45,7 @@ shortcuts:
   step_cost: 0.0
   last_steps: 80
   share: 0.9
+  gap_cost: 0.0
 champion:
   finalists: 8
   starts: 8
@@ -48,14 +55,19 @@ polish:
   bodies: 4
   algorithm: SNES
   std: 0.1
+race:
+  share: 0.0
+  bodies: 8
+  alone: 0.5
 backend: auto
-precision: float64
+precision: fast
 distributed:
   slurm: false
   coordinator: null
   processes: null
   process: null
 log_individuals: false
+keep_controllers: last
 tensorboard: false
 pictures: true
 checkpoint_seconds: 30.0
@@ -87,7 +99,9 @@ strategy:
   body_mutation_share: 0.4
   crossover_share: 0.2
   late_share: 0.6
+learner: null
 physics:
+  spring_stiffness_scale: 1.0
   dt: 0.0001
   gravity: 110.0
   viscous_drag: 0.1
@@ -153,7 +167,7 @@ choices:
   body: limbs
   controller: finale
   strategy: islands
-  recipe: finale
+  recipe: fling
   task: AreaMinimizer-v0
   physics: evogym
   render: default

@@ -2,18 +2,23 @@ format_version: 1
 task:
   id: Catcher-v0
   file: null
-seed: 0
+seed: 9
 population: 64
+population_per_gpu: null
 patch_share: 0.8
+jit_breeding: true
 generations: null
-max_minutes: 3.0
-max_steps: 20000000
+max_minutes: 4.0
+max_steps: null
 max_episodes: null
 max_bodies: null
 target_reward: null
 run_dir: null
 robot: null
 start_from: null
+founders:
+  count: null
+  pick: best
 inherit_controllers: true
 world: null
 spawn: null
@@ -22,23 +27,25 @@ reward: null
 item: null
 allow_slopes: false
 guard: true
-finish_bonus: 10.0
+max_sink_depth: 0.02
+finish_bonus: 2.0
 fitness: null
 valid: null
 cases:
   starts: 2
-  jitter: null
-  noise: 1.0e-13
+  jitter: 0.001
+  noise: 0.0
   mirror: false
   bodies: null
   source: null
   reducer: mean
 shortcuts:
   patience: null
-  least_gain: 0.1
+  least_gain: 0.05
   step_cost: 0.0
   last_steps: null
-  share: 0.9
+  share: 0.7
+  gap_cost: 0.0
 champion:
   finalists: 8
   starts: 8
@@ -48,6 +55,10 @@ polish:
   bodies: 4
   algorithm: SNES
   std: 0.1
+race:
+  share: 0.0
+  bodies: 8
+  alone: 0.5
 backend: auto
 precision: float64
 distributed:
@@ -56,6 +67,7 @@ distributed:
   processes: null
   process: null
 log_individuals: false
+keep_controllers: last
 tensorboard: false
 pictures: true
 checkpoint_seconds: 30.0
@@ -63,15 +75,18 @@ body:
   _target_: evogym_search.bodies.auto
   grid: null
   palette:
-  - rigid
-  - soft
   - horizontal
   - vertical
   symmetric: false
   min_voxels: 1
   max_voxels: null
-  empty_share: 0.25
+  empty_share: 0.05
   mutation_rate: 0.08
+  hollow:
+  - below
+  - above
+  - left
+  - right
 controller:
   _target_: evogym_search.Reflexes
   repeat: 1
@@ -79,6 +94,7 @@ controller:
   initial_frequency: 0.45
   mutation_rate: 0.2
   reflexes: 3
+  mirrors: false
   initial_effect: 1.0
 strategy:
   _target_: evogym_search.strategies.Islands
@@ -89,7 +105,9 @@ strategy:
   body_mutation_share: 0.4
   crossover_share: 0.2
   late_share: 0.6
+learner: null
 physics:
+  spring_stiffness_scale: 1.0
   dt: 0.0001
   gravity: 110.0
   viscous_drag: 0.1
@@ -152,10 +170,10 @@ render:
   optimize: false
   dither: false
 choices:
-  body: auto
+  body: hollow
   controller: reflexes
   strategy: islands
-  recipe: react
+  recipe: steady
   task: Catcher-v0
   physics: evogym
   render: default
