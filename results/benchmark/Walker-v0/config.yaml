@@ -1,0 +1,175 @@
+format_version: 1
+task:
+  id: Walker-v0
+  file: null
+seed: 9
+population: 64
+population_per_gpu: null
+patch_share: 0.8
+jit_breeding: true
+generations: null
+max_minutes: 2.0
+max_steps: null
+max_episodes: null
+max_bodies: null
+target_reward: null
+run_dir: null
+robot: null
+start_from: null
+founders:
+  count: null
+  pick: best
+inherit_controllers: true
+world: null
+spawn: null
+episode_steps: null
+reward: null
+item: null
+allow_slopes: false
+guard: true
+max_sink_depth: 0.02
+finish_bonus: 10.0
+fitness: null
+valid: null
+cases:
+  starts: 1
+  jitter: null
+  noise: 0.0
+  mirror: false
+  bodies: null
+  source: null
+  reducer: mean
+shortcuts:
+  patience: null
+  least_gain: 0.1
+  step_cost: 0.0
+  last_steps: null
+  share: 1.0
+  gap_cost: 0.0
+champion:
+  finalists: 8
+  starts: 8
+  held_out: 16
+polish:
+  share: 0.0
+  bodies: 4
+  algorithm: SNES
+  std: 0.1
+race:
+  share: 0.0
+  bodies: 8
+  alone: 0.5
+backend: auto
+precision: fast
+distributed:
+  slurm: false
+  coordinator: null
+  processes: null
+  process: null
+log_individuals: false
+keep_controllers: last
+tensorboard: false
+pictures: true
+checkpoint_seconds: 30.0
+body:
+  _target_: evogym_search.bodies.auto
+  grid: null
+  palette:
+  - rigid
+  - soft
+  - horizontal
+  - vertical
+  symmetric: false
+  min_voxels: 1
+  max_voxels: null
+  empty_share: 0.25
+  mutation_rate: 0.08
+controller:
+  _target_: evogym_search.Oscillator
+  repeat: 1
+  gain: 2.0
+  initial_frequency: 0.45
+  mutation_rate: 0.2
+strategy:
+  _target_: evogym_search.strategies.GeneticAlgorithm
+  survivor_share: 0.25
+  tournament: 3
+  body_mutation_share: 0.5
+  restart_after: 20
+learner: null
+physics:
+  spring_stiffness_scale: 1.0
+  dt: 0.0001
+  gravity: 110.0
+  viscous_drag: 0.1
+  collision_const_ground: 14000000.0
+  collision_const_obj: 2100000.0
+  collision_vel_damping: 140.0
+  ground_vel_damping: 0.0
+  collision_base_dist: 0.005
+  dynamic_friction_const: 0.2
+  friction_const: 1200.0
+  ground_friction_const: 10.0
+  actuator_convergence: 0.006
+  length_limit_strain: 0.25
+  length_limit_gain: 0.4
+  rigid_limit_strain: 0.03
+  rigid_limit_gain: 0.25
+  integrator: 0
+  stiction_enabled: false
+  static_friction_const: 0.0
+  terrain_stiction_scope: 0
+  terrain_stiction_stiffness: 0.0
+  terrain_stiction_switch_speed: 0.0
+  floor_static_friction_const: 0.0
+  floor_stiction_stiffness: 0.0
+  floor_stiction_switch_speed: 0.0
+  ground_static_friction_const: 0.0
+  ground_stiction_stiffness: 0.0
+  ground_stiction_switch_speed: 0.0
+  friction_model: 0
+  anchor_stiffness: 50000.0
+  deformation_stiffness: 50000.0
+  deformation_damping: 500.0
+  deformation_decay: 0.95
+  deformation_normal_bleed: 0.98
+  breakaway_threshold: 0.0
+  friction_constraint_mode: 0
+  friction_anchor_stiffness: 50000.0
+  friction_anchor_correction: 1.0
+  friction_anchor_persist_substeps: 10
+render:
+  width: 320
+  height: 180
+  fps: 25
+  real_time: true
+  frame_skip: 7
+  show_grid: false
+  show_edges: true
+  dynamic_actuator_colors: true
+  camera_padding: 0.3
+  viewport_width: 2.4
+  camera_mode: fit_robot
+  camera_smoothing: 0.18
+  supersample: 2
+  grid_major_every: 5
+  show_minor_grid: false
+  edge_width_px: 1
+  target_frames: 100
+  sim_time_per_step: null
+  max_colors: 32
+  optimize: false
+  dither: false
+choices:
+  body: auto
+  controller: oscillator
+  strategy: ga
+  recipe: walk
+  task: Walker-v0
+  physics: evogym
+  render: default
+  protocol: default
+  experiment: benchmark
+code_sha256: null
+inputs_sha256: null
+started_with: {}
